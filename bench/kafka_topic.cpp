@@ -141,10 +141,9 @@ KafkaTopic::KafkaTopic(const std::string& address, int partitions)
     : name_(fmt::format("weir-bench-{}-{}", getpid(),
                         std::chrono::system_clock::now().time_since_epoch().count())),
       socket_(connect_to(address)) {
-  // A long run writes more than a disk may hold.
-  const std::pair<std::string_view, std::string_view> settings[] = {
-      {"retention.bytes", "1073741824"},
-      {"segment.bytes", "268435456"},
+  const std::pair<std::string_view, std::string> settings[] = {
+      {"retention.bytes", std::to_string(kRetainedBytes / partitions)},
+      {"segment.bytes", std::to_string(kRetainedBytes / partitions / 4)},
       {"file.delete.delay.ms", "0"}};
   start_request(kCreateTopics, 2);
   put<int32_t>(request_, partitions);

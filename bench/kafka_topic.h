@@ -25,6 +25,9 @@ class RecordBatch {
 // A new topic that lasts as long as this object. Every method throws std::runtime_error.
 class KafkaTopic {
  public:
+  // About the most that it keeps, since a long run writes more than a disk may hold.
+  static constexpr uint64_t kRetainedBytes = uint64_t{2} << 30;
+
   // `address` is the host:port of a single broker's plain-text listener.
   KafkaTopic(const std::string& address, int partitions);
   KafkaTopic(const KafkaTopic&) = delete;

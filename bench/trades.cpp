@@ -43,9 +43,10 @@ class LiveTrades {
     for (const WindowShape shape : shapes_) measure(shape, rate, kGeneratorSeconds, 10);
   }
 
-  void through_kafka(const std::string& address) {
+  void through_kafka(const std::string& address, std::string_view broker) {
     kafka_ = address;
-    report_.method += fmt::format("; JSON through {} partitions", settings_.threads_or_cores());
+    report_.method +=
+        fmt::format("; JSON through {} partitions of {}", settings_.threads_or_cores(), broker);
     std::vector<int64_t> rates = {settings_.rate.value_or(kFirstKafkaRate)};
     if (!settings_.rate && !settings_.quick) {
       const int64_t highest = find_highest_rate();
@@ -145,9 +146,14 @@ Report run_trades(const Settings& settings) {
   // Starting a broker would take much of a quick run's time.
   const bool can_wait = !settings.quick || !settings.kafka.empty();
   if (transport == "kafka" || (transport.empty() && can_wait)) {
-    std::optional<KafkaBroker> broker;
-    trades.through_kafka(settings.kafka.empty() ? broker.emplace(settings.folder).address()
-                                                : settings.kafka);
+    if (!settings.kafka.empty()) {
+      trades.through_kafka(settings.kafka, "a broker that was given");
+    } else {
+      const KafkaBroker broker(settings.folder);
+      trades.through_kafka(broker.address(), broker.is_in_memory()
+                                                 ? "a broker whose log is in memory"
+                                                 : "a broker whose log is on disk");
+    }
   }
   return std::move(trades).report();
 }
