@@ -15,6 +15,10 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   add_compile_options(-Wno-restrict -Wno-maybe-uninitialized)
 endif()
 
+# The same objects make the weir binary and libweir, which exports only what include/weir marks.
+add_compile_options(-fPIC -fvisibility=hidden -fvisibility-inlines-hidden)
+include_directories(${PROJECT_SOURCE_DIR}/include)
+
 if(WEIR_SANITIZE)
   add_compile_options(-fsanitize=${WEIR_SANITIZE} -fno-sanitize-recover=all)
   add_link_options(-fsanitize=${WEIR_SANITIZE})

@@ -25,7 +25,7 @@ def violations(path: Path, layers: list[str]) -> Iterator[str]:
     if layer not in layers:
         yield f"{place}: '{layer}' is not among WEIR_LAYERS"
         return
-    allowed = layers[: layers.index(layer) + 1]
+    allowed = ["weir", *layers[: layers.index(layer) + 1]]  # The public headers are below all.
     for number, line in enumerate(path.read_text("utf-8").splitlines(), 1):
         include = INCLUDE.match(line)
         if include is None or (include[2] is not None and include[2] not in layers):

@@ -21,7 +21,8 @@ DEFINITION = re.compile(r"^(?:struct|class|enum class|enum) (\w+)(?: final)? [:{
 
 def main() -> int:
     places: defaultdict[str, list[str]] = defaultdict(list)
-    for path in sorted([*(ROOT / "src").rglob("*"), *(ROOT / "tests" / "engine").iterdir()]):
+    paths = [*ROOT.glob("src/**/*"), *ROOT.glob("tests/engine/*"), *ROOT.glob("include/weir/*")]
+    for path in sorted(paths):
         if path.suffix in (".h", ".cpp"):
             for name in DEFINITION.findall(INNER_NAMESPACE.sub("", path.read_text("utf-8"))):
                 places[name].append(str(path.relative_to(ROOT)))

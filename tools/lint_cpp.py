@@ -29,7 +29,8 @@ GCC_ONLY = ("-fvect-cost-model", "-Wno-restrict", "-Wno-maybe-uninitialized", "-
 @cache
 def direct_includes(path: Path) -> list[Path]:
     names = [name.decode() for name in INCLUDE.findall(path.read_bytes())]
-    candidates = (folder / name for name in names for folder in (ROOT / "src", ROOT, path.parent))
+    folders = (ROOT / "src", ROOT / "include", ROOT, path.parent)
+    candidates = (folder / name for name in names for folder in folders)
     return [candidate for candidate in candidates if candidate.is_file()]
 
 

@@ -15,6 +15,10 @@
 
 namespace weir {
 
+namespace detail {
+struct Graph;  // In weir/detail/graph.h.
+}
+
 // Reads a table.
 struct ScanNode {
   struct Watermark {
@@ -203,6 +207,26 @@ struct MaterializeNode {
   int64_t ttl_ms = 0;
 };
 
+// A part of an App's graph: one element, adapter or query, or all the elements of a cycle. It has
+// no columns, and only its like and OutletNodes read it.
+//
+// A query's input has a column for each field of its events but a RowKind, in order and of the
+// field's type. The inputs of the others are the ElementNodes that they read, each once.
+struct ElementNode {
+  std::shared_ptr<const detail::Graph> graph;
+  std::vector<size_t> members;    // Nodes of the graph, each after those it reads without feedback.
+  bool exact_watermarks = false;  // As a scan's, for an adapter.
+};
+
+// The events of one output of its input, an ElementNode, as rows.
+struct OutletNode {
+  size_t member = 0;  // A node of the graph.
+  // Absent for no rows at all, by which an element runs although nothing reads it.
+  std::optional<size_t> output;
+  std::vector<size_t> read;  // Rising indices into the event's fields.
+  bool sheds = false;
+};
+
 // The end of a query. Its input has the types of the table's written columns, as does its schema.
 struct SinkNode {
   // When a MaterializeNode is put before it.
@@ -222,7 +246,7 @@ struct PlanNode {
   std::variant<ScanNode, ValuesNode, CalcNode, UnionNode, ExpandNode, WindowAssignNode,
                WindowAggregateNode, AggregateNode, JoinNode, RankNode, DeduplicateNode, LimitNode,
                TimeSortNode, OverNode, UnnestNode, StampNode, LookupJoinNode, MaterializeNode,
-               DeadLettersNode, SinkNode>
+               DeadLettersNode, ElementNode, OutletNode, SinkNode>
       step;
   std::vector<PlanPtr> inputs;
   Schema schema;

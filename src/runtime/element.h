@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "base/buffer.h"
 #include "base/time.h"
 #include "data/batch.h"
 
@@ -25,8 +26,17 @@ struct Element {
   size_t port = 0;        // Which of an operator's two inputs it comes from.
   bool is_aside = false;  // The rows are dead letters, and not the step's results.
 
+  // Rows that pass between processing elements are a parcel: packed events, as runtime/events.h
+  // reads them. The batch then has their count, and no columns.
+  Buffer events;
+  uint32_t outlet = 0;      // Which of its task's exchanges are meant.
+  bool is_in_loop = false;  // It keeps a Loop busy until it has been handled.
+
   static Element rows(Batch batch, size_t maker = 0) {
     return {Kind::Rows, std::move(batch), 0, maker};
+  }
+  static Element parcel(Buffer events, size_t count, uint32_t outlet = 0) {
+    return {.kind = Kind::Rows, .batch = {count}, .events = std::move(events), .outlet = outlet};
   }
   static Element watermark(Timestamp time) { return {Kind::Watermark, {}, time}; }
   static Element idle() { return {Kind::Idle}; }
@@ -34,6 +44,7 @@ struct Element {
   static Element end() { return {Kind::End}; }
 
   bool is(Kind wanted) const { return kind == wanted; }
+  size_t bytes() const { return batch.bytes() + events.size(); }
 };
 
 }  // namespace weir

@@ -20,6 +20,9 @@ class Input {
   virtual void tend() {}
   // Called when poll() has just returned a Barrier or End. Null if there is no state.
   virtual FrozenState freeze() const { return nullptr; }
+  // Follows that, once the marker has been sent on. Until it returns true, the frozen state is not
+  // complete and poll() is not called; the task will be woken.
+  virtual bool settle() { return true; }
 };
 
 }  // namespace weir

@@ -32,6 +32,9 @@ struct alignas(64) Meter {
   Counter late_rows;
   Counter bad_rows;
   Counter stray_retractions;  // Of rows that it does not have.
+  Counter shed_rows;
+  Counter instances_created;  // Of a processing element.
+  Counter instances;
   Counter state_bytes;
   Counter peak_state_bytes;
   std::atomic<Timestamp> watermark = kNoWatermark;  // Kept by sources.

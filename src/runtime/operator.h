@@ -33,7 +33,9 @@ class Operator {
   virtual void push(const Batch& batch) = 0;
   // For an operator with two inputs, whose first is port 0. Its watermark is the lower of theirs.
   virtual void push_right(const Batch& /*batch*/) { WEIR_UNREACHABLE(); }
-  // That input has had its last row ever. May be said again.
+  // For an operator that takes parcels.
+  virtual void push_events(const Buffer& /*events*/) { WEIR_UNREACHABLE(); }
+  // That input has had its last row ever or, in a cycle, all has come to rest. May be said again.
   virtual void finish_port(size_t /*port*/) {}
 
   virtual void advance(Timestamp /*watermark*/) {}

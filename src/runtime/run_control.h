@@ -19,7 +19,6 @@ namespace weir {
 // Safe to call from any thread.
 class RunControl {
  public:
-  using NamedState = weir::NamedState;
   using TaskState = std::vector<NamedState>;
 
   // Returns the task's number. Requires: no task has started.

@@ -78,7 +78,7 @@ class Split {
   virtual const std::string& key() const { return name(); }
 
   virtual PlaceNamer place_namer() const;
-  virtual std::string place(uint64_t line) const { return place_namer()(line); }
+  std::string place(uint64_t line) const { return place_namer()(line); }
 
   // Starts work on up to `depth` more takes, at least one. Throws RunError.
   virtual Status poll(size_t depth) = 0;

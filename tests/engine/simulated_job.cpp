@@ -102,7 +102,7 @@ Snapshot SimulatedJob::take_snapshot(size_t steps_beyond) {
   std::optional<RunControl::Frozen> frozen;
   simulation_.run_until([&] { return (frozen = control.take_frozen()).has_value(); }, 1000);
   Snapshot snapshot;
-  for (const RunControl::NamedState& named : frozen.value().states) {
+  for (const NamedState& named : frozen.value().states) {
     std::vector<StateLayer>& layers = layers_[{named.name, named.task}];
     if (!named.is_repeat) capture_onto(layers, named.state, true);
     snapshot[named.name].add_instance(layers);

@@ -1,0 +1,91 @@
+#pragma once
+
+#include <memory>
+
+#include "weir/context.h"
+
+// The calls from the engine into an element.
+namespace weir::detail {
+
+// Unpacks events of one type and gives them to instances. One worker owns it.
+class Handler {
+ public:
+  virtual ~Handler() = default;
+  virtual void handle(void* instance, const char* packed, Context& context) = 0;
+};
+using MakeHandler = std::unique_ptr<Handler> (*)();
+
+template <typename T, typename Event>
+class HandlerOf final : public Handler {
+ public:
+  static std::unique_ptr<Handler> make() { return std::make_unique<HandlerOf>(); }
+
+  void handle(void* instance, const char* packed, Context& context) override {
+    unpack(packed, event_);
+    T& element = *static_cast<T*>(instance);
+    const Event& event = event_;
+    if constexpr (requires { element.on(event, context); }) {
+      element.on(event, context);
+    } else if constexpr (requires { element.on(event); }) {
+      element.on(event);
+    } else {
+      static_assert(kNever<T>,
+                    "weir: this element has no handler for this event; give it "
+                    "`void on(const Event&, weir::Context&)`");
+    }
+  }
+
+ private:
+  Event event_{};  // Kept, so that its strings and vectors are allocated once.
+};
+
+// Stands between a query and the elements that read it, to key its rows.
+struct Relay {
+  template <typename Event>
+  void on(const Event& event, Context& context) {
+    context.emit(event);
+  }
+};
+
+// Each is null if the element lacks it. Only timers and alarms look at the time.
+struct Hooks {
+  using Hook = void (*)(void* instance, Time time, Context& context);
+
+  Hook on_create = nullptr;
+  Hook on_remove = nullptr;
+  Hook on_timer = nullptr;
+  Hook on_alarm = nullptr;
+  Hook on_trigger = nullptr;
+  Hook on_end = nullptr;
+};
+
+// The arguments are those before the Context. A member that has the name but cannot be called so is
+// refused, since it would otherwise never run.
+#define WEIR_HOOK(name, signature, ...)                                                            \
+  if constexpr (requires(T t, Time time, Context& c) { t.name(__VA_ARGS__ __VA_OPT__(, ) c); }) {  \
+    hooks.name = [](void* t, [[maybe_unused]] Time time, Context& c) {                             \
+      static_cast<T*>(t)->name(__VA_ARGS__ __VA_OPT__(, ) c);                                      \
+    };                                                                                             \
+  } else if constexpr (requires(T t, Time time) { t.name(__VA_ARGS__); }) {                        \
+    hooks.name = [](void* t, [[maybe_unused]] Time time, Context&) {                               \
+      static_cast<T*>(t)->name(__VA_ARGS__);                                                       \
+    };                                                                                             \
+  } else {                                                                                         \
+    static_assert(!requires { &T::name; }, "weir: write this hook as `void " #name signature "`"); \
+  }
+
+template <typename T>
+Hooks hooks_of() {
+  Hooks hooks;
+  WEIR_HOOK(on_create, "(weir::Context&)")
+  WEIR_HOOK(on_remove, "(weir::Context&)")
+  WEIR_HOOK(on_timer, "(weir::Time, weir::Context&)", time)
+  WEIR_HOOK(on_alarm, "(weir::Time, weir::Context&)", time)
+  WEIR_HOOK(on_trigger, "(weir::Context&)")
+  WEIR_HOOK(on_end, "(weir::Context&)")
+  return hooks;
+}
+
+#undef WEIR_HOOK
+
+}  // namespace weir::detail
