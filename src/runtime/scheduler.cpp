@@ -40,22 +40,30 @@ size_t Scheduler::current_worker() { return stepping_worker; }
 
 void Scheduler::enqueue(Runnable& runnable) {
   Worker& worker = workers_[runnable.worker_];
-  std::unique_lock lock(mutex_);
-  worker.ready.push_back(&runnable);
-  const bool was_asleep = std::exchange(worker.asleep, false);
+  runnable.woken_before_ = nullptr;
+  while (!worker.inbox.compare_exchange_weak(runnable.woken_before_, &runnable)) {
+  }
+  rouse(worker);
+}
+
+// A worker says that it is asleep before its last look for news, so one of the two sees the other.
+bool Scheduler::rouse(Worker& worker) {
+  if (!worker.asleep) return false;
+  std::unique_lock lock(worker.mutex);
+  const bool was_asleep = worker.asleep.exchange(false);
   lock.unlock();
-  ++arrivals_;
   if (was_asleep) worker.signal.notify_one();
+  return was_asleep;
 }
 
 void Scheduler::submit(Chore chore) {
   std::unique_lock lock(mutex_);
   chores_.push_back(std::move(chore));
-  const auto sleeper = std::ranges::find(workers_, true, &Worker::asleep);
-  if (sleeper != workers_.end()) sleeper->asleep = false;
+  chore_count_ = chores_.size();
   lock.unlock();
-  ++arrivals_;
-  if (sleeper != workers_.end()) sleeper->signal.notify_one();
+  for (Worker& worker : workers_) {
+    if (rouse(worker)) break;
+  }
 }
 
 void Scheduler::submit_blocking(Chore chore) {
@@ -67,7 +75,6 @@ void Scheduler::submit_blocking(Chore chore) {
 }
 
 void Scheduler::set_alarm(Runnable& runnable, int64_t steady_ns) {
-  const std::lock_guard lock(mutex_);
   auto& alarms = workers_[runnable.worker_].alarms;
   if (runnable.alarm_ns_) {
     auto old = alarms.lower_bound(*runnable.alarm_ns_);
@@ -78,7 +85,15 @@ void Scheduler::set_alarm(Runnable& runnable, int64_t steady_ns) {
   alarms.emplace(steady_ns, &runnable);
 }
 
-void Scheduler::ring_alarms(Worker& worker) {
+// Makes ready those that were woken, in that order, and then those whose alarms are due.
+void Scheduler::gather(Worker& worker) {
+  if (worker.inbox.load(std::memory_order_relaxed)) {
+    const ptrdiff_t first = std::ssize(worker.ready);
+    for (Runnable* woken = worker.inbox.exchange(nullptr); woken; woken = woken->woken_before_) {
+      worker.ready.push_back(woken);
+    }
+    std::reverse(worker.ready.begin() + first, worker.ready.end());
+  }
   if (worker.alarms.empty()) return;
   const int64_t now = clock_.steady_ns();
   while (!worker.alarms.empty() && worker.alarms.begin()->first <= now) {
@@ -88,8 +103,7 @@ void Scheduler::ring_alarms(Worker& worker) {
   }
 }
 
-std::optional<int64_t> Scheduler::next_alarm_ns() {
-  const std::lock_guard lock(mutex_);
+std::optional<int64_t> Scheduler::next_alarm_ns() const {
   std::optional<int64_t> next;
   for (const Worker& worker : workers_) {
     if (worker.alarms.empty()) continue;
@@ -100,22 +114,26 @@ std::optional<int64_t> Scheduler::next_alarm_ns() {
 
 bool Scheduler::step(size_t worker_index, uint64_t choice) {
   Worker& worker = workers_[worker_index];
-  std::unique_lock lock(mutex_);
-  ring_alarms(worker);
-  const size_t candidates = worker.ready.size() + chores_.size();
+  gather(worker);
+  const size_t candidates = worker.ready.size() + chore_count_;
   if (candidates == 0 || shut_down_) return false;
   stepping_worker = worker_index;
-  choice %= candidates;
-  if (choice < worker.ready.size()) {
-    Runnable* runnable = remove_at(worker.ready, choice);
-    lock.unlock();
-    runnable->queued_.exchange(false);
-    runnable->step();
-  } else {
-    const Chore chore = remove_at(chores_, choice - worker.ready.size());
-    lock.unlock();
-    chore();
-  }
+  if (choice > 0) choice %= candidates;
+  if (choice >= worker.ready.size()) return run_chore(choice - worker.ready.size());
+  Runnable* runnable = remove_at(worker.ready, choice);
+  runnable->queued_.exchange(false);
+  runnable->step();
+  return true;
+}
+
+// Another worker may have been quicker.
+bool Scheduler::run_chore(size_t index) {
+  std::unique_lock lock(mutex_);
+  if (index >= chores_.size()) return false;
+  const Chore chore = remove_at(chores_, index);
+  chore_count_ = chores_.size();
+  lock.unlock();
+  chore();
   return true;
 }
 
@@ -128,32 +146,24 @@ bool Scheduler::step_blocking(uint64_t choice) {
   return true;
 }
 
-// Some tens of microseconds: about what it costs to sleep and be woken.
-bool Scheduler::spin(uint64_t seen) const {
-  constexpr int kSpins = 1000;
-  for (int i = 0; i < kSpins; ++i) {
-    if (arrivals_.load(std::memory_order_relaxed) != seen) return true;
-    relax();
-  }
-  return false;
+bool Scheduler::has_news(const Worker& worker) const {
+  return worker.inbox || chore_count_ > 0 || shut_down_ || !worker.ready.empty();
 }
 
 bool Scheduler::wait(size_t worker_index, bool spin_first) {
+  // Some tens of microseconds: about what it costs to sleep and be woken.
+  constexpr int kSpins = 1000;
   Worker& worker = workers_[worker_index];
-  const auto has_news = [&] { return shut_down_ || !worker.ready.empty() || !chores_.empty(); };
-  const uint64_t seen = arrivals_;
-  std::unique_lock lock(mutex_);
-  if (has_news()) return !shut_down_;
-  if (spin_first) {
-    lock.unlock();
-    if (spin(seen)) return true;
-    lock.lock();
-    if (has_news()) return !shut_down_;
+  for (int i = 0; spin_first && i < kSpins; ++i) {
+    if (has_news(worker)) return !shut_down_;
+    relax();
   }
+  std::unique_lock lock(worker.mutex);
   worker.asleep = true;
-  if (worker.alarms.empty()) {
+  const bool is_idle = !has_news(worker);
+  if (is_idle && worker.alarms.empty()) {
     worker.signal.wait(lock);
-  } else {
+  } else if (is_idle) {
     const std::chrono::nanoseconds left(worker.alarms.begin()->first - clock_.steady_ns());
     worker.signal.wait_for(lock, left);
   }
@@ -172,7 +182,7 @@ bool Scheduler::wait_blocking() {
 void Scheduler::shut_down() {
   const std::lock_guard lock(mutex_);
   shut_down_ = true;
-  for (Worker& worker : workers_) worker.signal.notify_one();
+  for (Worker& worker : workers_) rouse(worker);
   blocking_signal_.notify_all();
 }
 

@@ -31,6 +31,7 @@ class Runnable {
   void wake_at(int64_t steady_ns);
 
   Scheduler& scheduler() const { return scheduler_; }
+  size_t worker() const { return worker_; }
 
  private:
   friend class Scheduler;
@@ -38,6 +39,7 @@ class Runnable {
   Scheduler& scheduler_;
   size_t worker_;
   std::atomic<bool> queued_ = false;
+  Runnable* woken_before_ = nullptr;  // While it is in its worker's inbox.
   std::optional<int64_t> alarm_ns_;
 };
 
@@ -65,7 +67,8 @@ class Scheduler {
   // ready: 0 is the oldest task, or failing that the oldest chore.
   bool step(size_t worker, uint64_t choice = 0);
   bool step_blocking(uint64_t choice = 0);
-  std::optional<int64_t> next_alarm_ns();
+  // Requires: no worker is in a step.
+  std::optional<int64_t> next_alarm_ns() const;
 
   // Each sleeps until its step may have work, and returns false once shut_down() was called.
   bool wait(size_t worker, bool spin_first);
@@ -77,29 +80,36 @@ class Scheduler {
  private:
   friend class Runnable;
 
+  // Waking a task on a worker that is awake takes no lock, and touches one line of its cache.
   struct Worker {
-    std::deque<Runnable*> ready;
+    alignas(64) std::atomic<Runnable*> inbox = nullptr;  // The last that was woken.
+    std::atomic<bool> asleep = false;
+
+    alignas(64) std::deque<Runnable*> ready;  // These two are for its own thread only.
     std::multimap<int64_t, Runnable*> alarms;
+    std::mutex mutex;
     std::condition_variable signal;
-    bool asleep = false;
   };
 
   void enqueue(Runnable& runnable);
   void set_alarm(Runnable& runnable, int64_t steady_ns);
-  void ring_alarms(Worker& worker);
-  bool spin(uint64_t seen) const;
+  void gather(Worker& worker);
+  bool run_chore(size_t index);
+  bool has_news(const Worker& worker) const;
+  // Returns whether it was asleep.
+  static bool rouse(Worker& worker);
 
   const Clock& clock_;
-  std::function<void()> on_shortage_;
-  std::atomic<uint64_t> arrivals_ = 0;  // Lets a worker watch for work without the lock.
-
-  std::mutex mutex_;
   std::vector<Worker> workers_;
+  std::function<void()> on_shortage_;
+  std::atomic<bool> shut_down_ = false;
+
+  alignas(64) std::atomic<size_t> chore_count_ = 0;  // Lets a worker watch without the lock.
+  alignas(64) std::mutex mutex_;
   std::deque<Chore> chores_;
   std::deque<Chore> blocking_chores_;
   std::condition_variable blocking_signal_;
   size_t blocking_waiters_ = 0;
-  bool shut_down_ = false;
 };
 
 }  // namespace weir
