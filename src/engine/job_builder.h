@@ -11,6 +11,9 @@
 
 namespace weir {
 
+class EventOutbox;
+class Loop;
+
 // Turns a plan's nodes into operators, and chains those into tasks.
 //
 // A chain ends only where it must: before a keyed operator that runs on several workers, where
@@ -53,7 +56,9 @@ class JobBuilder {
   Stream add(const PlanNode& node, const LookupJoinNode& lookup);
   Stream add(const PlanNode& node, const MaterializeNode& materialize);
   Stream add(const PlanNode& node, const DeadLettersNode&);
-  Stream add(const PlanNode& node, const SinkNode& sink);  // In build_sinks.cpp.
+  Stream add(const PlanNode& node, const ElementNode& elements);  // In build_elements.cpp,
+  Stream add(const PlanNode& node, const OutletNode& outlet);     // as is this.
+  Stream add(const PlanNode& node, const SinkNode& sink);         // In build_sinks.cpp.
 
   // The node's input, in tasks that it may add to.
   Stream own_input(const PlanNode& node, size_t port = 0);
@@ -99,6 +104,14 @@ class JobBuilder {
   Task& dead_letter_task();
   void connect_dead_letters();
 
+  // An element, an adapter or a query of an App, as it runs.
+  struct Member {
+    Stream stream;
+    std::vector<std::shared_ptr<EventOutbox>> outboxes;  // By task.
+    std::shared_ptr<Loop> loop;                          // Null outside a cycle.
+  };
+  class ElementBuilder;
+
   size_t add_operator(const PlanNode& node, std::vector<size_t> inputs);
   size_t add_operator(std::string name, std::string details, Span span, std::vector<size_t> inputs);
   Task* add_task(size_t worker);
@@ -116,6 +129,9 @@ class JobBuilder {
   std::map<const PlanNode*, size_t> consumers_;
   std::map<const PlanNode*, Stream> streams_;
   std::map<const PlanNode*, std::shared_ptr<WatermarkGroup>> watermark_groups_;
+  using MemberKey = std::pair<const PlanNode*, size_t>;  // With its number in the App's graph.
+  std::map<MemberKey, std::string> member_state_names_;
+  std::map<MemberKey, Member> members_;
   WatermarkGrain grain_;
   bool has_dead_letters_ = false;
   struct {

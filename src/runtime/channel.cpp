@@ -3,7 +3,7 @@
 namespace weir {
 
 void Channel::send(Element element) {
-  const size_t bytes = element.batch.bytes();
+  const size_t bytes = element.bytes();
   std::unique_lock lock(mutex_);
   if (closed_) return;
   queue_.push_back({std::move(element), bytes});

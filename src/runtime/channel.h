@@ -20,6 +20,7 @@ class Channel final : public Input {
       : sender_(sender), receiver_(receiver), limit_bytes_(limit_bytes) {}
 
   bool has_credit() const { return queued_bytes_ < limit_bytes_; }
+  bool is_far_overdrawn() const { return queued_bytes_ / 2 > limit_bytes_; }
   // Once it is closed, all that is sent is dropped.
   bool is_closed() const { return closed_; }
   void send(Element element);

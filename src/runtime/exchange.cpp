@@ -3,12 +3,31 @@
 #include <algorithm>
 
 #include "data/key.h"
+#include "runtime/events.h"
+#include "runtime/loop.h"
 
 namespace weir {
+namespace {
+
+Buffer take_events(const char* parcel, std::span<const uint32_t> starts) {
+  size_t size = 0;
+  for (const uint32_t start : starts) size += PackedEvent(parcel + start).bytes().size();
+  Buffer taken(size);
+  char* out = taken.data();
+  for (const uint32_t start : starts) {
+    const std::string_view event = PackedEvent(parcel + start).bytes();
+    out = detail::put_bytes(out, event.data(), event.size());
+  }
+  return taken;
+}
+
+}  // namespace
 
 bool Exchange::has_credit() const {
   if (aside_ && !aside_->has_credit()) return false;
-  return std::ranges::all_of(channels_, [](const auto& channel) { return channel->has_credit(); });
+  // Markers are never shed, so even they must not pile up without end.
+  if (link_.sheds) return std::ranges::none_of(channels_, &Channel::is_far_overdrawn);
+  return std::ranges::all_of(channels_, &Channel::has_credit);
 }
 
 bool Exchange::is_closed() const { return std::ranges::all_of(channels_, &Channel::is_closed); }
@@ -16,9 +35,12 @@ bool Exchange::is_closed() const { return std::ranges::all_of(channels_, &Channe
 void Exchange::send(const Element& element) {
   const bool ends_epoch = element.is(Element::Kind::Barrier) || element.is(Element::Kind::End);
   if (aside_ && (element.is_aside || ends_epoch)) send_aside(element);
-  if (element.is_aside || is_closed()) return;
+  const bool is_wanted = element.is(Element::Kind::Rows) ? element.outlet == link_.outlet
+                                                         : ends_epoch || !link_.is_feedback;
+  if (!is_wanted || element.is_aside || is_closed()) return;
   const MeteredWork work(*meter_);
   meter_->rows_in.add(element.batch.rows);
+  if (element.events) return send_events(element);
   meter_->rows_out.add(element.batch.rows);
   if (!element.is(Element::Kind::Rows) || channels_.size() == 1) {
     for (const auto& channel : channels_) channel->send(element);
@@ -46,6 +68,38 @@ void Exchange::send_by_key(const Batch& batch) {
     channels_[owner]->send(Element::rows(gets_all ? batch : batch.take(rows_[owner])));
     rows_[owner].clear();
   }
+}
+
+void Exchange::send_events(const Element& parcel) {
+  if (channels_.size() == 1) return send_parcel(*channels_[0], parcel);
+  const char* const first = parcel.events.data();
+  const size_t owners = rows_.size();
+  for_each_event(parcel.events, [&](const PackedEvent& event) {
+    const auto start = static_cast<uint32_t>(event.bytes().data() - first);
+    if (!event.is_broadcast())
+      return rows_[owner_of(key_group_of(event.key()), owners)].push_back(start);
+    for (std::vector<uint32_t>& starts : rows_) starts.push_back(start);
+  });
+  for (size_t owner = 0; owner < owners; ++owner) {
+    std::vector<uint32_t>& starts = rows_[owner];
+    if (starts.empty()) continue;
+    const bool gets_all = starts.size() == parcel.batch.rows;
+    send_parcel(*channels_[owner],
+                gets_all ? parcel : Element::parcel(take_events(first, starts), starts.size()));
+    starts.clear();
+  }
+}
+
+void Exchange::send_parcel(Channel& channel, Element parcel) {
+  const auto count = static_cast<int64_t>(parcel.batch.rows);
+  if (link_.sheds && !channel.has_credit()) {
+    meter_->shed_rows.add(count);
+    return;
+  }
+  parcel.is_in_loop = link_.loop != nullptr;
+  if (link_.loop) link_.loop->hold();
+  channel.send(std::move(parcel));
+  meter_->rows_out.add(count);
 }
 
 }  // namespace weir

@@ -22,6 +22,7 @@ class OperatorStage final : public Stage {
     switch (element.kind) {
       case Element::Kind::Rows:
         meter_.rows_in.add(element.batch.rows);
+        if (element.events) return operator_->push_events(element.events);
         return element.port == 0 ? operator_->push(element.batch)
                                  : operator_->push_right(element.batch);
       case Element::Kind::PortEnd: return operator_->finish_port(element.port);

@@ -9,6 +9,19 @@ namespace {
 // Elements moved per step. It counts work and not time, so that a simulation repeats exactly.
 constexpr int kBudget = 32;
 
+// Neighbours with one name make one layer.
+void add_state(RunControl::TaskState& states, const std::string& name, FrozenState state) {
+  if (name.empty() || states.empty() || states.back().name != name) {
+    states.push_back({name, std::move(state)});
+    return;
+  }
+  FrozenState& both = states.back().state;
+  both = [first = std::move(both), second = std::move(state)](StateWriter& out) {
+    first(out);
+    second(out);
+  };
+}
+
 }  // namespace
 
 Task::Task(Scheduler& scheduler, size_t worker, RunControl& control)
@@ -94,7 +107,7 @@ std::optional<Element> Task::pull(size_t level) {
   if (is_end || element->is(Element::Kind::Barrier)) {
     const int64_t start_ns = scheduler().clock().steady_ns();
     if (FrozenState state = level == 0 ? input_->freeze() : stages_[level - 1]->freeze()) {
-      (is_end ? at_end_ : at_barrier_).push_back({state_names_[level], std::move(state)});
+      add_state(is_end ? at_end_ : at_barrier_, state_names_[level], std::move(state));
     }
     control_.note_freeze(scheduler().clock().steady_ns() - start_ns);
   }
@@ -107,7 +120,7 @@ bool Task::has_room() {
 }
 
 bool Task::pass_barrier() {
-  is_at_barrier_ = sink_ && !sink_->prepare();
+  is_at_barrier_ = !input_->settle() || (sink_ && !sink_->prepare());
   if (is_at_barrier_) return false;
   freeze_sink(at_barrier_);
   control_.task_passed_barrier(number_, std::exchange(at_barrier_, {}));
@@ -142,7 +155,7 @@ bool Task::is_unwanted() const {
 void Task::cut_off(size_t level) {
   for (; lowest_level_ < level; ++lowest_level_) {
     const std::string& name = state_names_[lowest_level_];
-    if (!name.empty()) at_end_.push_back({name, [](StateWriter&) {}});
+    if (!name.empty()) add_state(at_end_, name, [](StateWriter&) {});
   }
   input_->close();
 }
@@ -176,6 +189,7 @@ bool Task::discard() {
 
 bool Task::close() {
   const bool succeeded = !abandoned_ && !control_.failure();
+  if (succeeded && !input_->settle()) return false;
   if (sink_ && !sink_->finish(succeeded)) return false;
   if (succeeded) freeze_sink(at_end_);
   phase_ = Phase::Finished;

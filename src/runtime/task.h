@@ -55,7 +55,7 @@ class Task final : public Runnable {
   Phase phase_ = Phase::Running;
   bool input_ended_ = false;
   bool abandoned_ = false;
-  bool is_at_barrier_ = false;  // The sink is preparing for it.
+  bool is_at_barrier_ = false;  // The input is settling, or the sink preparing.
   size_t lowest_level_ = 0;     // Those below are cut off.
 
   // Level 0 is the input, and level i is stage i - 1.

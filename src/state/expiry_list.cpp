@@ -32,11 +32,16 @@ void ExpiryList::sort() {
   sorted_ = true;
 }
 
-std::optional<uint32_t> ExpiryList::pop_expired(Timestamp now) {
+std::optional<uint32_t> ExpiryList::first() {
   if (!sorted_) sort();
   const uint32_t item = order_.first(0);
-  if (item == LinkedLists::kNone || deadlines_[item] > now) return std::nullopt;
-  forget(item);
+  return item == LinkedLists::kNone ? std::nullopt : std::optional(item);
+}
+
+std::optional<uint32_t> ExpiryList::pop_expired(Timestamp now) {
+  const std::optional<uint32_t> item = first();
+  if (!item || deadlines_[*item] > now) return std::nullopt;
+  forget(*item);
   return item;
 }
 

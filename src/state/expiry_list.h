@@ -33,6 +33,8 @@ class ExpiryList {
   // Does nothing for an item that is not listed.
   void forget(uint32_t item);
 
+  // The item whose deadline comes first.
+  std::optional<uint32_t> first();
   // Forgets and returns an item whose deadline is not after `now`.
   std::optional<uint32_t> pop_expired(Timestamp now);
   // When to look again: a little after the first deadline, so that items expire in batches.

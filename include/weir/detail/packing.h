@@ -11,8 +11,11 @@ namespace weir::detail {
 
 // Quicker than a call of memcpy for the short strings that most events have.
 inline char* put_bytes(char* out, const char* in, size_t size) {
-  if (size > 16) {
+  if (size > 32) {
     std::memcpy(out, in, size);
+  } else if (size > 16) {
+    std::memcpy(out, in, 16);
+    std::memcpy(out + size - 16, in + size - 16, 16);
   } else if (size >= 8) {
     std::memcpy(out, in, 8);
     std::memcpy(out + size - 8, in + size - 8, 8);

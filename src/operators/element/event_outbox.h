@@ -32,7 +32,8 @@ class EventOutbox {
   // Makes parcels of all that was emitted so far.
   void seal();
   std::optional<Element> take();
-  size_t bytes() const;
+  // Of the parcels that wait.
+  size_t bytes() const { return parcel_bytes_; }
 
  private:
   class Outlet;

@@ -1,0 +1,321 @@
+// The part of JobBuilder that runs an App's elements and adapters.
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "base/text.h"
+#include "engine/job_builder.h"
+#include "engine/state_name.h"
+#include "operators/element/adapter_input.h"
+#include "operators/element/borders.h"
+#include "operators/element/element_operator.h"
+#include "runtime/input_gate.h"
+#include "runtime/loop_input.h"
+
+namespace weir {
+namespace {
+
+using detail::GraphInput;
+using detail::GraphNode;
+using Inputs = std::vector<std::shared_ptr<Input>>;
+
+// Little enough that parcels are still in the cache when they are read.
+constexpr size_t kParcelCreditBytes = 256 << 10;
+// More than a task sends in one step, so that only a reader which really lags loses events.
+constexpr size_t kSheddingCreditBytes = 4 << 20;
+
+size_t credit_of(const EventLink& link) {
+  if (link.is_feedback) return SIZE_MAX;
+  return link.sheds ? kSheddingCreditBytes : kParcelCreditBytes;
+}
+
+// Null for none.
+std::shared_ptr<Input> merged(Inputs inputs) {
+  if (inputs.size() <= 1) return inputs.empty() ? nullptr : inputs[0];
+  return std::make_shared<InputGate>(std::move(inputs), Senders::Independent);
+}
+
+// The input of a singleton that reads nothing.
+class NoInput final : public Input {
+ public:
+  std::optional<Element> poll() override {
+    return std::exchange(has_begun_, true) ? Element::end() : Element::watermark(kEndOfTime);
+  }
+  void close() override {}
+
+ private:
+  bool has_begun_ = false;
+};
+
+}  // namespace
+
+class JobBuilder::ElementBuilder {
+ public:
+  ElementBuilder(JobBuilder& builder, const PlanNode& node)
+      : builder_(builder),
+        job_(builder.job_),
+        node_(node),
+        part_(std::get<ElementNode>(node.step)),
+        graph_(*part_.graph) {}
+
+  Stream build() {
+    const size_t first = part_.members[0];
+    switch (graph_.nodes[first].kind) {
+      case GraphNode::Kind::Query: add_query(first); break;
+      case GraphNode::Kind::Adapter: add_adapter(first); break;
+      case GraphNode::Kind::Element: add_elements(); break;
+    }
+    return member(part_.members.back()).stream;
+  }
+
+  // Gives each of the member's tasks a task that reads one of its outputs, or only its markers.
+  Stream branch(const OutletNode& outlet, const Span& span) {
+    const Member& from = member(outlet.member);
+    const std::string how = fmt::format("{} from {}", outlet.sheds ? "shedding" : "branch",
+                                        quote(graph_.nodes[outlet.member].name));
+    Stream branch{.producer = builder_.add_operator("Exchange", how, span, {from.stream.producer}),
+                  .senders = from.stream.senders};
+    JobOperator& exchange = job_.operators_[branch.producer];
+    exchange.instances = from.stream.tasks.size();
+    for (size_t i = 0; i < exchange.instances; ++i) {
+      Task& sender = *from.stream.tasks[i];
+      Task* task = branch.tasks.emplace_back(builder_.add_task(sender.worker()));
+      const EventLink link{.outlet = from.outboxes[i]->add_outlet(), .sheds = outlet.sheds};
+      if (outlet.output) {
+        from.outboxes[i]->add_reader(link.outlet, *outlet.output,
+                                     *graph_.output({outlet.member, *outlet.output}).sender, 0);
+      }
+      const auto channel = std::make_shared<Channel>(sender, *task, credit_of(link));
+      if (from.loop) from.loop->add_exit(channel);
+      sender.add_exchange(Exchange({channel}, Route::ByKey, exchange.meter, link));
+      task->set_input(std::make_unique<InputGate>(Inputs{channel}, Senders::Instances));
+    }
+    return branch;
+  }
+
+ private:
+  // The inputs by which an element reads one other in one way. They share channels, so what is
+  // emitted to them stays in order.
+  struct Edge {
+    size_t from;
+    EventLink link;
+    std::vector<uint16_t> inputs;
+    size_t exchange = 0;
+  };
+
+  bool is_own(size_t index) const { return std::ranges::count(part_.members, index) > 0; }
+
+  Member& member(size_t index) const {
+    if (is_own(index)) return builder_.members_[{&node_, index}];
+    for (const PlanPtr& input : node_.inputs) {
+      const auto found = builder_.members_.find({input.get(), index});
+      if (found != builder_.members_.end()) return found->second;
+    }
+    WEIR_UNREACHABLE();
+  }
+
+  const std::string& state_name(size_t index) const {
+    return builder_.member_state_names_.at({&node_, index});
+  }
+
+  Member& open(size_t index, Stream stream) {
+    Member& opened = member(index) = {std::move(stream)};
+    for (size_t i = 0; i < opened.stream.tasks.size(); ++i) {
+      opened.outboxes.push_back(std::make_shared<EventOutbox>(graph_.nodes[index].outputs,
+                                                              builder_.options_.memory_bytes));
+    }
+    return opened;
+  }
+
+  size_t add_operator(std::string kind, size_t index, std::vector<size_t> inputs) {
+    const std::string& name = graph_.nodes[index].name;
+    std::string in_words = fmt::format("{} {}", ascii_lower(kind), quote(name));
+    const size_t added =
+        builder_.add_operator(std::move(kind), printable(name), node_.span, std::move(inputs));
+    job_.operators_[added].in_words = std::move(in_words);
+    return added;
+  }
+
+  void chain_element(size_t index, size_t added, const std::string& state) {
+    ElementSpec spec(graph_, index);
+    if (!state.empty()) spec.state_label = state_label(state);
+    Member& own = member(index);
+    const auto make = [&](const OperatorContext& context) {
+      return make_element(spec, own.outboxes[context.instance], context);
+    };
+    builder_.chain(own.stream, added, make, state);
+  }
+
+  void add_query(size_t index) {
+    Stream& stream = open(index, builder_.own_input(node_)).stream;
+    builder_.chain(
+        stream, builder_.add_operator("ToEvents", "", node_.span, {stream.producer}),
+        [&](const OperatorContext& context) { return make_event_packer(node_, context); });
+    chain_element(index, add_operator("Query", index, {stream.producer}), {});
+  }
+
+  void add_adapter(size_t index) {
+    Task* task = builder_.add_task(builder_.next_worker());
+    const Member& own = open(index, {{task}, add_operator("Adapter", index, {})});
+    JobOperator& source = job_.operators_[own.stream.producer];
+    source.role = JobOperator::Role::Source;
+    source.instances = 1;
+    if (builder_.options_.mode == JobOptions::Mode::Describe) return;
+    const std::string& state = state_name(index);
+    task->set_input(
+        make_adapter_input({graph_.nodes[index], own.outboxes[0], *task, source.meter,
+                            job_.control_, builder_.options_.batch_rows, part_.exact_watermarks,
+                            builder_.saved_state(state), state_label(state)}),
+        state);
+  }
+
+  void add_elements() {
+    const bool is_cycle = std::ranges::any_of(
+        graph_.nodes[part_.members[0]].inputs,
+        [&](const GraphInput& input) { return is_own(input.stream.from.node); });
+    const auto loop = is_cycle ? std::make_shared<Loop>(job_.control_) : nullptr;
+    std::vector<std::vector<Edge>> edges;
+    edges.reserve(part_.members.size());
+    for (const size_t index : part_.members) edges.push_back(add_element(index, loop));
+    // A feedback edge can be laid only now that its sender is there.
+    for (size_t turn = 0; turn < edges.size(); ++turn) connect(turn, edges[turn]);
+  }
+
+  std::vector<Edge> edges_of(const GraphNode& element, Loop* loop) const {
+    std::vector<Edge> edges;
+    for (size_t input = 0; input < element.inputs.size(); ++input) {
+      const detail::StreamUse& use = element.inputs[input].stream;
+      auto edge = std::ranges::find_if(edges, [&](const Edge& other) {
+        return other.from == use.from.node && other.link.sheds == use.sheds &&
+               other.link.is_feedback == use.is_feedback;
+      });
+      if (edge == edges.end()) {
+        const EventLink link{0, use.sheds, use.is_feedback, is_own(use.from.node) ? loop : nullptr};
+        edge = edges.insert(edge, {use.from.node, link});
+      }
+      edge->inputs.push_back(static_cast<uint16_t>(input));
+    }
+    return edges;
+  }
+
+  size_t instances_of(const GraphNode& element) const {
+    const size_t workers = builder_.scheduler_.workers();
+    const detail::ElementPolicy& policy = element.policy;
+    const bool is_keyed =
+        std::ranges::count(element.inputs, GraphInput::Routing::ByKey, &GraphInput::routing) > 0;
+    const bool is_small = policy.instance_limit > 0 && policy.instance_limit < workers;
+    return is_keyed && !is_small && !policy.is_on_one_thread ? workers : 1;
+  }
+
+  std::vector<Edge> add_element(size_t index, const std::shared_ptr<Loop>& loop) {
+    const GraphNode& element = graph_.nodes[index];
+    Member& own = open(index, {builder_.add_tasks(instances_of(element))});
+    own.loop = loop;
+    std::vector<Edge> edges = edges_of(element, loop.get());
+    // Instances get the same watermarks only from one steady source of them.
+    if (loop || edges.size() > 1 ||
+        (!edges.empty() && member(edges[0].from).stream.senders != Senders::Instances)) {
+      own.stream.senders = Senders::Staggered;
+    }
+    std::vector<size_t> exchanges;
+    for (Edge& edge : edges) {
+      std::vector<size_t> producer;
+      if (!edge.link.is_feedback) producer.push_back(member(edge.from).stream.producer);
+      const std::string how = fmt::format(
+          "{}{}{} from {} to {}", own.stream.tasks.size() > 1 ? "by key" : "gather",
+          edge.link.is_feedback ? ", feedback" : "", edge.link.sheds ? ", shedding" : "",
+          quote(graph_.nodes[edge.from].name), quote(element.name));
+      exchanges.push_back(
+          edge.exchange = builder_.add_operator("Exchange", how, node_.span, std::move(producer)));
+    }
+    const size_t added = add_operator("Element", index, std::move(exchanges));
+    job_.operators_[added].state_hint =
+        loop ? "send fewer events round its cycle, or free instances with remove(), expire_after() "
+               "or keep_at_most()"
+             : "free instances with remove(), expire_after() or keep_at_most()";
+    chain_element(index, added, state_name(index));
+    return edges;
+  }
+
+  // Returns the channels that reach each of the receiver's tasks.
+  std::vector<Inputs> lay(Edge& edge, size_t receiver) {
+    const Member& from = member(edge.from);
+    const std::vector<Task*>& tasks = member(receiver).stream.tasks;
+    JobOperator& exchange = job_.operators_[edge.exchange];
+    exchange.instances = from.stream.tasks.size();
+    std::vector<Inputs> inbound(tasks.size());
+    for (size_t i = 0; i < exchange.instances; ++i) {
+      Task& sender = *from.stream.tasks[i];
+      edge.link.outlet = from.outboxes[i]->add_outlet();
+      for (const uint16_t number : edge.inputs) {
+        const GraphInput& input = graph_.nodes[receiver].inputs[number];
+        const bool is_to_all = input.routing == GraphInput::Routing::Broadcast;
+        from.outboxes[i]->add_reader(edge.link.outlet, input.stream.from.output, *input.sender,
+                                     is_to_all ? number | detail::EventHead::kToAll : number);
+      }
+      std::vector<std::shared_ptr<Channel>> outbound;
+      for (size_t to = 0; to < tasks.size(); ++to) {
+        outbound.push_back(std::make_shared<Channel>(sender, *tasks[to], credit_of(edge.link)));
+        inbound[to].push_back(outbound.back());
+        if (from.loop && !edge.link.loop) from.loop->add_exit(outbound.back());
+      }
+      sender.add_exchange(Exchange(std::move(outbound), Route::ByKey, exchange.meter, edge.link));
+    }
+    return inbound;
+  }
+
+  void connect(size_t turn, std::vector<Edge>& edges) {
+    const size_t index = part_.members[turn];
+    const Member& own = member(index);
+    const std::vector<Task*>& tasks = own.stream.tasks;
+    std::vector<Inputs> outside(tasks.size()), inside(tasks.size()), feedback(tasks.size());
+    for (Edge& edge : edges) {
+      std::vector<Inputs> inbound = lay(edge, index);
+      for (size_t i = 0; i < tasks.size(); ++i) {
+        if (edge.link.is_feedback) {
+          feedback[i].insert(feedback[i].end(), inbound[i].begin(), inbound[i].end());
+        } else {
+          (edge.link.loop ? inside : outside)[i].push_back(
+              std::make_shared<InputGate>(std::move(inbound[i]), member(edge.from).stream.senders));
+        }
+      }
+    }
+    for (size_t i = 0; i < tasks.size(); ++i) {
+      if (own.loop) {
+        LoopInputs inputs{own.loop, own.loop->add_seat(turn, *tasks[i]),
+                          merged(std::move(outside[i])), std::move(inside[i]),
+                          std::move(feedback[i])};
+        tasks[i]->set_input(
+            make_loop_input(std::move(inputs), job_.control_,
+                            job_.operators_[own.stream.producer].meter, job_.budget_),
+            state_name(index));
+      } else if (edges.empty()) {
+        tasks[i]->set_input(std::make_unique<NoInput>());
+      } else {
+        tasks[i]->set_input(
+            std::make_unique<InputGate>(std::move(outside[i]), Senders::Independent));
+      }
+    }
+  }
+
+  JobBuilder& builder_;
+  Job& job_;
+  const PlanNode& node_;
+  const ElementNode& part_;
+  const detail::Graph& graph_;
+};
+
+JobBuilder::Stream JobBuilder::add(const PlanNode& node, const ElementNode&) {
+  return ElementBuilder(*this, node).build();
+}
+
+JobBuilder::Stream JobBuilder::add(const PlanNode& node, const OutletNode& outlet) {
+  Stream stream = ElementBuilder(*this, *node.inputs[0]).branch(outlet, node.span);
+  if (!outlet.output) return stream;
+  chain(stream, add_operator(node, {stream.producer}),
+        [&](const OperatorContext& context) { return make_event_unpacker(node, context); });
+  return stream;
+}
+
+}  // namespace weir

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <algorithm>
+
+#include "base/clock.h"
+#include "operators/element/event_outbox.h"
+#include "operators/element/instances.h"
+
+namespace weir {
+
+// The Context of whichever instance is being called. It notes what the call has asked for.
+class InstanceContext final : public Context {
+ public:
+  // All that it is given outlives it.
+  InstanceContext(const ElementSpec& spec, InstanceRecords& records, const EventOutbox& outbox,
+                  const Clock& clock)
+      : Context(outbox.outputs()), spec_(spec), records_(records), clock_(clock) {}
+
+  Time now() const override { return Time(Duration(clock_.now())); }
+  Time watermark() const override { return Time(Duration(reached())); }
+  void set_timer(Time time) override;
+  void cancel_timer(Time time) override;
+  void set_alarm(Time time) override;
+  void cancel_alarm(Time time) override;
+  void remove() override { asks_removal = needs_attention = true; }
+
+  // The watermark that timers go by.
+  Timestamp reached() const { return is_ending ? kEndOfTime : records_.watermark; }
+
+  uint32_t slot = kNoSlot;
+  bool is_ending = false;
+  bool is_in_timer = false;
+
+  bool needs_attention = false;  // It asks for removal, or has set a timer that is due.
+  bool asks_removal = false;
+
+ private:
+  std::string_view key_bytes(std::string_view signature) const override;
+  [[noreturn]] void fail_on_output(std::string_view type, std::string_view name) const override {
+    EventOutbox::fail_on_output(type, name);
+  }
+
+  const ElementSpec& spec_;
+  InstanceRecords& records_;
+  const Clock& clock_;
+};
+
+}  // namespace weir

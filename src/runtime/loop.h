@@ -1,0 +1,75 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include "runtime/channel.h"
+#include "runtime/run_control.h"
+
+namespace weir {
+
+// What the tasks of one cycle share, so that it takes checkpoints and ends although its own output
+// is always among its inputs. Safe to call from any thread.
+//
+// It is busy while an input from outside is open or a parcel inside is unhandled. Whenever it comes
+// to rest, the next member has a turn to wind up, which may send more. It is finished after a round
+// of turns in which nothing was sent.
+class Loop {
+ public:
+  explicit Loop(RunControl& control) : control_(control) {}
+
+  // Assembly. A seat is one task of a member; members are numbered from 0 in the order of turns.
+  size_t add_seat(size_t member, Runnable& task);
+  void add_exit(std::shared_ptr<const Channel> channel) { exits_.push_back(std::move(channel)); }
+
+  // Before a parcel is sent inside, and after it or a turn has been handled.
+  void hold();
+  void release();
+  bool take_turn(size_t seat);
+
+  // All that read its results have had enough.
+  bool is_unwanted() const;
+  // A barrier has come in from outside, so every seat must pass it.
+  void note_barrier(int64_t number);
+  // A seat's input from outside has ended: with event time, or because it was cut short.
+  void note_end(bool is_complete);
+  // From then on the seat takes its markers from here. `barrier` is the last that it has passed.
+  // All seats get the same barriers before End.
+  std::optional<Element> next_marker(int64_t barrier);
+  // Whether End came because it was finished. Requires: it has come.
+  bool is_finished() const { return is_finished_; }
+
+ private:
+  struct Seat {
+    size_t member;
+    Runnable& task;
+    std::atomic<bool> has_turn = false;
+  };
+
+  void come_to_rest();
+  void close_if_over();
+  void wake_all() const;
+
+  RunControl& control_;
+  std::vector<std::unique_ptr<Seat>> seats_;
+  std::vector<std::shared_ptr<const Channel>> exits_;
+  std::atomic<bool> is_closed_ = false;
+
+  // These change with every parcel.
+  alignas(64) std::atomic<int64_t> holds_ = 0;
+  std::atomic<bool> has_sent_ = true;  // In this round.
+
+  alignas(64) std::mutex mutex_;
+  size_t next_member_ = 0;
+  size_t open_inputs_ = 0;
+  int64_t barrier_ = 0;
+  bool is_cut_short_ = false;
+  bool is_abandoned_ = false;
+  bool is_finished_ = false;
+};
+
+}  // namespace weir
