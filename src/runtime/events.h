@@ -13,6 +13,7 @@ class PackedEvent {
  public:
   using Head = detail::EventHead;
 
+  PackedEvent() = default;
   explicit PackedEvent(const char* start) : start_(start) {
     std::memcpy(&head_, start, sizeof head_);
   }
@@ -26,8 +27,8 @@ class PackedEvent {
   std::string_view bytes() const { return {start_, value().end()}; }
 
  private:
-  const char* start_;
-  Head head_;
+  const char* start_ = nullptr;
+  Head head_{};
 };
 
 template <typename Visit>

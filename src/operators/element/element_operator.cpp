@@ -6,17 +6,16 @@
 
 #include <fmt/core.h>
 
+#include "operators/element/event_inbox.h"
 #include "operators/element/instance_context.h"
 #include "operators/element/user_failure.h"
-#include "runtime/events.h"
 
 namespace weir {
 namespace {
 
 using Hook = detail::Hooks::Hook;
 
-// Keys are looked up this many at a time, and no more calls than this are made in one step.
-constexpr size_t kMostCalls = 512;
+constexpr size_t kMostCalls = 1024;  // In one pull.
 
 size_t share_of(uint64_t limit, const OperatorContext& context) {
   if (limit == 0) return SIZE_MAX;
@@ -45,10 +44,7 @@ class InstanceRunner final : public ElementOperator {
   }
 
   void push(const Batch&) override { WEIR_UNREACHABLE(); }
-  void push_events(const Buffer& events) override {
-    input_ = events;
-    next_event_ = input_.data();
-  }
+  void push_events(const Buffer& events) override { inbox_.add(events); }
 
   void advance(Timestamp watermark) override {
     records_.watermark = std::max(records_.watermark, watermark);
@@ -93,9 +89,10 @@ class InstanceRunner final : public ElementOperator {
 
   void restore(const StateImage& image) override {
     now_ = setting_.clock.now();
-    const std::vector<Buffer> parcels =
-        instances_.restore(image, setting_.instance, setting_.instances, now_);
-    restored_.assign(parcels.begin(), parcels.end());
+    for (Buffer& feedback :
+         instances_.restore(image, setting_.instance, setting_.instances, now_)) {
+      inbox_.add(std::move(feedback));
+    }
     awaits_start_ = false;
     context_.is_ending = records_.watermark == kEndOfTime;
     for (uint32_t slot = 0; slot < records_.keys.slot_limit(); ++slot) {
@@ -122,9 +119,9 @@ class InstanceRunner final : public ElementOperator {
         start_singleton();
       } else if (records_.timers.has_due(context_.reached())) {
         fire_timer();
-      } else if (next_found_ < found_.size()) {
-        deliver_found();
-      } else if (!broadcast_step() && !take_input() && !clock_step() && !ending_step()) {
+      } else if (!run_.slots.empty()) {
+        deliver_run();
+      } else if (!broadcast_step() && !take_run() && !clock_step() && !ending_step()) {
         return false;
       }
     }
@@ -141,70 +138,47 @@ class InstanceRunner final : public ElementOperator {
 
   void start_singleton() {
     const StringView key{};
-    records_.keys.find_or_add({&key, 1}, slots_);
-    create(slots_[0]);
-    remove_if_asked(slots_[0]);
+    std::vector<uint32_t> slots;
+    records_.keys.find_or_add({&key, 1}, slots);
+    create(slots[0]);
+    remove_if_asked(slots[0]);
   }
 
-  // Looks up the next events that have keys, or takes one that is for all.
-  bool take_input() {
+  bool take_run() {
     instances_.release_keys();
-    if (!next_event_ && !restored_.empty()) {
-      push_events(restored_.front());
-      restored_.pop_front();
-    }
-    if (!next_event_) return false;
-    const char* const end = input_.data() + input_.size();
-    if (next_event_ == end) {
-      instances_.objects.measure(input_.size());
-      input_ = {};
-      next_event_ = nullptr;
-      return true;
-    }
-    found_.clear();
-    keys_.clear();
-    next_found_ = 0;
-    while (next_event_ != end && found_.size() < kMostCalls && !broadcast_) {
-      const PackedEvent event(next_event_);
-      if (!event.is_broadcast()) {
-        found_.push_back(event);
-        keys_.push_back(StringView::from_padded(event.key().data(), event.key().size()));
-      } else if (found_.empty()) {
-        broadcast_ = event;
-        next_to_hear_ = 0;
-      } else {
-        break;
-      }
-      next_event_ = event.bytes().end();
-    }
-    records_.keys.find_or_add(keys_, slots_);
-    if (keeps_track_) now_ = setting_.clock.now();
-    return true;
+    if (run_.bytes > 0) instances_.objects.measure(run_.bytes);
+    run_ = inbox_.next(records_.keys).value_or(EventInbox::Run());
+    next_to_hear_ = 0;
+    if (keeps_track_ && !run_.events.empty()) now_ = setting_.clock.now();
+    return !run_.events.empty();
   }
 
-  void deliver_found() {
-    const size_t end = std::min(found_.size(), next_found_ + calls_left_);
-    const size_t first = next_found_;
-    while (next_found_ < end) {
-      const uint32_t slot = slots_[next_found_];
+  void deliver_run() {
+    const PackedEvent* const events = run_.events.data();
+    const Slots slots = run_.slots.first(std::min(run_.slots.size(), calls_left_));
+    size_t done = 0;
+    while (done < slots.size()) {
+      const uint32_t slot = slots[done];
       if (!instances_.exists(slot)) [[unlikely]]
         create(slot);
       // An instance that on_create() has removed still gets the event that made it.
-      handle(slot, found_[next_found_++]);
+      handle(slot, events[done++]);
       if ((keeps_track_ | context_.needs_attention) && !follow_event(slot, true)) break;
       if (outbox_->has_parcel()) [[unlikely]]
         break;
     }
-    calls_left_ -= next_found_ - first - 1;
+    run_.events = run_.events.subspan(done);
+    run_.slots = run_.slots.subspan(done);
+    calls_left_ -= done - 1;
   }
 
   bool broadcast_step() {
-    if (!broadcast_) return false;
+    if (run_.events.empty()) return false;
     if (next_to_hear_ >= records_.keys.slot_limit()) {
-      broadcast_.reset();
+      run_.events = {};
     } else if (const uint32_t slot = next_to_hear_++; instances_.exists(slot)) {
       records_.keys.note_change(slot);
-      handle(slot, *broadcast_);
+      handle(slot, run_.events[0]);
       follow_event(slot, false);
     }
     return true;
@@ -341,14 +315,8 @@ class InstanceRunner final : public ElementOperator {
   int64_t created_ = 0;
   int64_t metered_instances_ = 0;
 
-  std::deque<Buffer> restored_;  // Feedback, which comes before any input.
-  Buffer input_;
-  const char* next_event_ = nullptr;  // That has not been looked up.
-  std::vector<PackedEvent> found_;
-  std::vector<StringView> keys_;
-  std::vector<uint32_t> slots_;
-  size_t next_found_ = 0;
-  std::optional<PackedEvent> broadcast_;
+  EventInbox inbox_;
+  EventInbox::Run run_;  // What is left of it.
   uint32_t next_to_hear_ = 0;
   std::optional<uint32_t> next_to_end_;
 
