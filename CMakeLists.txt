@@ -9,11 +9,14 @@ include(cmake/dependencies.cmake)
 include(cmake/layer.cmake)
 
 # A layer may include only those before it; tools/check_layers.py reads this list.
-set(WEIR_LAYERS base data expr plan sql state runtime operators formats connectors engine cli)
+set(WEIR_LAYERS base data expr plan sql state runtime operators formats connectors engine api cli)
 foreach(layer IN LISTS WEIR_LAYERS)
   add_subdirectory(src/${layer})
 endforeach()
 
+include(cmake/package.cmake)
+
+add_subdirectory(examples)
 add_subdirectory(bench)
 if(WEIR_BUILD_TESTS)
   add_subdirectory(tests)

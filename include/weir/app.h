@@ -4,9 +4,7 @@
 #include <source_location>
 #include <string>
 
-#include "weir/detail/adapters.h"
 #include "weir/detail/functions.h"
-#include "weir/detail/sinks.h"
 #include "weir/stream.h"
 
 namespace weir {
@@ -44,15 +42,25 @@ class App {
          .name = std::move(name),
          .place = place,
          .state = std::make_shared<detail::StateTypeOf<T>>(std::move(prototype)),
-         .adapter = detail::adapter_type<T>()});
+         .endpoint = detail::adapter_hooks<T>()});
     return {graph_, graph_->nodes.size() - 1};
   }
 
-  // Gives each event to a function or a struct, on one thread at a time, which may block.
+  // Gives each event to a function, or to a struct's `void on(const Event&)`. It is called on one
+  // thread at a time, which may block. context.h has the struct's part in checkpoints.
   template <typename Event, typename T>
   void sink(std::string name, const Stream<Event>& stream, T sink, Place place = Place::current()) {
-    graph_->sinks.push_back({std::move(name), stream.use_in(*graph_),
-                             detail::sink_type<Event>(std::move(sink)), place});
+    const detail::StreamUse use = stream.use_in(*graph_);
+    detail::GraphInput input{use,     detail::GraphInput::Routing::ToSingleton,
+                             {},      graph_->output(use.from).sender,
+                             nullptr, place};
+    graph_->nodes.push_back({.kind = Kind::Sink,
+                             .name = std::move(name),
+                             .place = place,
+                             .state = detail::sink_state<Event>(std::move(sink)),
+                             .inputs = {std::move(input)},
+                             .endpoint = detail::endpoint_hooks<T>(),
+                             .make_sink_handler = detail::SinkHandlerOf<T, Event>::make});
   }
 
   // Statements, as in a script. They come before those of a script that loads this as a plugin.
@@ -80,13 +88,14 @@ class App {
         {std::move(name), stream.use_in(*graph_), std::move(time_field), place});
   }
 
-  // A scalar function for SQL, with the signature of `function`.
+  // A scalar function for SQL, with the signature of `function`. Its result must depend on its
+  // arguments alone, and any thread may call it.
   template <typename Function>
   void function(std::string name, Function function, Place place = Place::current()) {
     graph_->functions.push_back({std::move(name), detail::scalar_type(std::move(function)), place});
   }
 
-  // An aggregate function for SQL: a plain struct with add() and result().
+  // An aggregate function for SQL: a plain struct with add(), merge() and result().
   template <typename T>
   void aggregate(std::string name, T prototype = {}, Place place = Place::current()) {
     graph_->functions.push_back(

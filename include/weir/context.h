@@ -104,10 +104,20 @@ enum class Flow : uint8_t {
 //
 //   Flow read(AdapterContext&)
 //
-// Its fields are saved between two calls, as an element's are, so they should say where to go on.
+// It runs on a thread of its own, and may block for a while, unless it has
+// `static constexpr bool never_blocks = true`. Its fields are saved between two calls, as an
+// element's are, so they should say where to go on.
+//
+// Adapters and sinks may also have these, which are never called at the same time as another:
+//
+//   void on_start()                before all else, with the fields as they were saved
+//   void on_checkpoint()           just before the fields are saved
+//   void on_commit(const T& saved) once they are stored, and again after a restart from there
+//   void on_end()                  once, when its input has ended
 class AdapterContext : public Emitter {
  public:
-  // Moves the watermark: no event from before `time` will follow.
+  // Moves the watermark: no event from before `time` will follow. With Time::max(), this adapter
+  // never holds back the timers of those that read it.
   virtual void advance(Time time) = 0;
 
  protected:

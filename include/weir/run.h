@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <stdexcept>
 #include <stop_token>
 #include <string>
@@ -16,14 +17,18 @@ struct RunOptions {
   std::string state = {};       // The folder for checkpoints. Empty for none.
   Duration checkpoint_every{};  // 0 is what the SQL sets, or else 10 s.
   int64_t memory_bytes = 0;     // The limit on state. 0 goes by the machine.
-  std::stop_token stop = {};    // Ends the run as SIGTERM ends `weir run`.
+  std::string from_savepoint = {};
+  std::vector<std::string> drop_state = {};
+  std::stop_token stop = {};  // Ends the run as SIGTERM ends `weir run`.
+  // Takes warnings and notices, from any thread, in place of standard error.
+  std::function<void(const std::string& lines)> tell = {};
 };
 
 // What a run has done.
 struct RunReport {
   struct Operator {
-    std::string kind;  // Such as "Element" or "Exchange".
-    std::string name;  // Of an element, an adapter or a sink; otherwise its details.
+    std::string name;  // As `weir explain` has it: "Element(count)".
+    std::string details;
     int64_t rows_in = 0;
     int64_t rows_out = 0;
     int64_t shed_rows = 0;
@@ -37,11 +42,14 @@ struct RunReport {
   int64_t late_rows = 0;
   int64_t bad_rows = 0;
   int64_t shed_rows = 0;
+  int64_t checkpoints = 0;
+  int64_t checkpoint_bytes = 0;
+  int64_t checkpoint_cpu_ns = 0;
   bool was_stopped = false;
 };
 
 // what() is the message that `weir run` would print.
-class Failure : public std::runtime_error {
+class [[gnu::visibility("default")]] Failure : public std::runtime_error {
  public:
   Failure(const std::string& message, int exit_status)
       : std::runtime_error(message), exit_status_(exit_status) {}

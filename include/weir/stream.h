@@ -14,6 +14,8 @@ class App;
 class Producer;
 template <typename T>
 class ElementRef;
+template <typename T>
+class Harness;
 
 // Events of one type, from one output. Any number may read it, and each gets them all.
 template <typename Event>
@@ -39,6 +41,8 @@ class Stream {
   friend class Producer;
   template <typename T>
   friend class ElementRef;
+  template <typename T>
+  friend class Harness;
 
   Stream(const detail::Graph* graph, detail::OutputId from) : graph_(graph), use_{from} {}
 

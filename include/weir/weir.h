@@ -5,6 +5,7 @@
 
 #include "weir/app.h"
 #include "weir/context.h"
+#include "weir/plugin.h"
 #include "weir/run.h"
 #include "weir/stream.h"
 #include "weir/types.h"

@@ -13,11 +13,11 @@
 #include "base/text.h"
 #include "engine/job.h"
 #include "runtime/worker_threads.h"
+#include "weir/version.h"
 
 namespace weir {
 namespace {
 
-constexpr size_t kMostThreads = 256;
 constexpr size_t kMostBatchRows = 1 << 20;
 
 [[noreturn]] void refuse(std::string message, std::string hint) {
@@ -134,6 +134,13 @@ void add_engine_options(CLI::App& command, Words& words) {
       ->type_name("SIZE");
 }
 
+void add_plugin_option(CLI::App& command, Arguments& arguments) {
+  command
+      .add_option("--plugin", arguments.plugins, "Load elements and functions from this library")
+      ->allow_extra_args(false)
+      ->type_name("LIB");
+}
+
 void add_output_options(CLI::App& command, Arguments& arguments, Words& words) {
   command
       .add_option("--format", words.format, "How a SELECT prints: table, csv, jsonl or changelog")
@@ -167,7 +174,14 @@ std::vector<CLI::App*> add_commands(CLI::App& app, Arguments& arguments, Words& 
   shell->add_option("script", arguments.script_path, "A script to run first")->type_name("FILE");
   add_output_options(*shell, arguments, words);
   add_engine_options(*shell, words);
+  for (CLI::App* command : {run, explain, shell}) add_plugin_option(*command, arguments);
   return {run, explain, describe, shell, add_state_command(app, arguments, words)};
+}
+
+// How it is typed: "weir run".
+std::string name_of(const CLI::App& command) {
+  const CLI::App* parent = command.get_parent();
+  return (parent ? parent->get_name() + " " : "") + command.get_name();
 }
 
 void refuse_extras(const CLI::App& app) {
@@ -175,7 +189,7 @@ void refuse_extras(const CLI::App& app) {
   if (extras.empty()) return;
   const std::string& word = extras[0];
   const bool is_option = word.starts_with('-');
-  const bool at_top = app.get_parent() == nullptr;
+  const bool at_top = !app.get_subcommands({}).empty();
   std::vector<std::string> names;
   for (const CLI::Option* option : app.get_options()) names.push_back(option->get_name());
   for (const CLI::App* command : app.get_subcommands({})) names.push_back(command->get_name());
@@ -183,7 +197,7 @@ void refuse_extras(const CLI::App& app) {
   std::string hint = did_you_mean(word.substr(0, word.find('=')), names);
   if (at_top && word.ends_with(".sql")) hint = "run it with: weir run " + word;
   if (!is_option && app.get_name() == "describe") hint = "put a glob in quotes: 'logs/*.csv'";
-  if (hint.empty()) hint = fmt::format("see: weir {}--help", at_top ? "" : app.get_name() + " ");
+  if (hint.empty()) hint = fmt::format("see: {} --help", name_of(app));
   if (!is_option && !at_top) refuse(fmt::format("{} is one argument too many", quote(word)), hint);
   refuse(fmt::format("there is no {} {}", is_option ? "option" : "command", quote(word)), hint);
 }
@@ -208,13 +222,13 @@ void settle_state(Arguments& arguments, const Words& words) {
   }
 }
 
-void settle(Arguments& arguments, const Words& words) {
+void settle(Arguments& arguments, const Words& words, bool has_app) {
   using enum Arguments::Command;
   if (arguments.command == Describe && !words.data_path) {
     refuse("there is nothing to describe", "give a file, as in: weir describe trades.csv");
   }
-  const bool needs_script = arguments.command == Run || arguments.command == Explain;
-  if (needs_script && words.sql.has_value() == arguments.script_path.has_value()) {
+  const bool needs_script = !has_app && (arguments.command == Run || arguments.command == Explain);
+  if (words.sql ? arguments.script_path.has_value() : needs_script && !arguments.script_path) {
     refuse(words.sql ? "there are two scripts" : "there is no script",
            "give either a file, as in: weir run job.sql, or the SQL itself with -e");
   }
@@ -223,11 +237,32 @@ void settle(Arguments& arguments, const Words& words) {
   arguments.data_path = words.data_path.value_or("");
   if (words.memory) arguments.memory_bytes = parse_size(*words.memory);
   arguments.format = parse_format(words.format);
-  arguments.threads = words.threads ? parse_count("--threads", *words.threads, kMostThreads)
-                                    : std::min(available_cores(), kMostThreads);
+  arguments.threads = words.threads ? parse_count("--threads", *words.threads, kMostWorkers)
+                                    : std::min(available_cores(), kMostWorkers);
   arguments.batch_rows = words.batch_rows
                              ? parse_count("--batch-rows", *words.batch_rows, kMostBatchRows)
                              : JobOptions().batch_rows;
+}
+
+// `finish` looks at what was parsed.
+template <typename Finish>
+std::variant<Arguments, ExitStatus> parse(CLI::App& app, int argc, const char* const* argv,
+                                          Finish finish) {
+  try {
+    app.parse(argc, argv);
+    refuse_extras(app);
+    return finish();
+  } catch (const CLI::Success& request) {
+    app.exit(request);
+    return kDone;
+  } catch (const CLI::ParseError& error) {
+    const CLI::App& command = app.get_subcommands().empty() ? app : *app.get_subcommands()[0];
+    std::fputs(render(SqlError({}, error.what(), "see: " + name_of(command) + " --help")).c_str(),
+               stderr);
+  } catch (const SqlError& error) {
+    std::fputs(render(error).c_str(), stderr);
+  }
+  return kBadUsage;
 }
 
 }  // namespace
@@ -240,29 +275,38 @@ std::variant<Arguments, ExitStatus> parse_arguments(int argc, const char* const*
   app.allow_extras();
   app.require_subcommand(0, 1);
   const std::vector<CLI::App*> commands = add_commands(app, arguments, words);
-  const auto chosen = [&] { return std::ranges::find(commands, true, &CLI::App::parsed); };
-
-  try {
-    app.parse(argc, argv);
-    refuse_extras(app);
-    if (chosen() == commands.end()) {
+  return parse(app, argc, argv, [&]() -> std::variant<Arguments, ExitStatus> {
+    const auto chosen = std::ranges::find(commands, true, &CLI::App::parsed);
+    if (chosen == commands.end()) {
       std::fputs(app.help().c_str(), stderr);
       return kBadUsage;
     }
-    refuse_extras(**chosen());
-    arguments.command = static_cast<Arguments::Command>(chosen() - commands.begin());
-    settle(arguments, words);
+    refuse_extras(**chosen);
+    arguments.command = static_cast<Arguments::Command>(chosen - commands.begin());
+    settle(arguments, words, !arguments.plugins.empty());
     return arguments;
-  } catch (const CLI::Success& request) {
-    app.exit(request);
-    return kDone;
-  } catch (const CLI::ParseError& error) {
-    const std::string name = chosen() == commands.end() ? "" : (*chosen())->get_name() + " ";
-    std::fputs(render(SqlError({}, error.what(), "see: weir " + name + "--help")).c_str(), stderr);
-  } catch (const SqlError& error) {
-    std::fputs(render(error).c_str(), stderr);
-  }
-  return kBadUsage;
+  });
+}
+
+std::variant<Arguments, ExitStatus> parse_app_arguments(int argc, const char* const* argv) {
+  Arguments arguments;
+  Words words;
+  const std::string path = argv[0];
+  CLI::App app("Runs on Weir " WEIR_VERSION ". A script adds its statements to the program's own.",
+               path.substr(path.rfind('/') + 1));
+  app.allow_extras();
+  add_script_options(app, arguments, words);
+  add_output_options(app, arguments, words);
+  add_engine_options(app, words);
+  add_state_options(app, arguments, words);
+  const CLI::Option* explain = app.add_flag("--explain")
+                                   ->description("Show the operators, and run nothing")
+                                   ->excludes("--state", "--from-savepoint");
+  return parse(app, argc, argv, [&] {
+    if (explain->count() > 0) arguments.command = Arguments::Command::Explain;
+    settle(arguments, words, true);
+    return arguments;
+  });
 }
 
 }  // namespace weir

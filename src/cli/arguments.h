@@ -18,6 +18,7 @@ struct Arguments {
   std::optional<std::string> script_path;
   std::string script_text;  // If there is no path.
   std::string data_path;    // What to describe.
+  std::vector<std::string> plugins;
 
   ResultFormat format = ResultFormat::Table;
   bool final_only = false;
@@ -40,5 +41,7 @@ struct Arguments {
 
 // Gives a status instead if it has printed help, the version or an error.
 std::variant<Arguments, ExitStatus> parse_arguments(int argc, const char* const* argv);
+// The same for a program that has an App of its own, and takes the flags of `weir run`.
+std::variant<Arguments, ExitStatus> parse_app_arguments(int argc, const char* const* argv);
 
 }  // namespace weir

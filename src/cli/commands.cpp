@@ -2,6 +2,7 @@
 
 #include <sys/resource.h>
 
+#include "api/plugins.h"
 #include "base/local_storage.h"
 #include "cli/runner.h"
 #include "cli/shell.h"
@@ -10,19 +11,20 @@
 #include "cli/stats_file.h"
 #include "connectors/catalog.h"
 #include "engine/describe_file.h"
+#include "weir/run.h"
 
 namespace weir {
 namespace {
 
 // `weir run` and `weir explain`.
-ExitStatus run_script(const Arguments& arguments, Terminal& terminal) {
+ExitStatus run_script(const Arguments& arguments, Terminal& terminal, const GraphPtr& app) {
   const SystemClock clock;
   const int64_t start_ns = clock.steady_ns();
   Runner runner(arguments, terminal);
   const CompiledScript script = compile_script(
       arguments.script_path ? runner.read_script(*arguments.script_path)
                             : std::make_shared<Script>(Script{"-e", arguments.script_text}),
-      builtin_connectors(), runner.file_describer());
+      builtin_connectors(), runner.file_describer(), app);
   runner.check(script);
   std::optional<StatsFile> stats;
   if (arguments.stats_path && arguments.stats_path->ends_with(".sql")) {
@@ -48,17 +50,25 @@ void raise_open_file_limit() {
 
 }  // namespace
 
-ExitStatus run_command(const Arguments& arguments) {
+ExitStatus run_command(const Arguments& arguments, GraphPtr app) {
   raise_open_file_limit();
   Terminal terminal;
   return report_errors(terminal, [&] {
-    if (arguments.command == Arguments::Command::Shell) return run_shell(arguments, terminal);
+    if (!app) app = load_plugins(arguments.plugins);
+    if (arguments.command == Arguments::Command::Shell) return run_shell(arguments, terminal, app);
     if (arguments.command == Arguments::Command::State)
       return run_state_command(arguments, terminal);
-    if (arguments.command != Arguments::Command::Describe) return run_script(arguments, terminal);
+    if (arguments.command != Arguments::Command::Describe)
+      return run_script(arguments, terminal, app);
     terminal.print(describe_file(arguments.data_path, *make_local_storage()));
     return kDone;
   });
+}
+
+int run_main(const App& app, int argc, const char* const* argv) {
+  const auto parsed = parse_app_arguments(argc, argv);
+  const auto* arguments = std::get_if<Arguments>(&parsed);
+  return arguments ? run_command(*arguments, app.graph()) : *std::get_if<ExitStatus>(&parsed);
 }
 
 }  // namespace weir

@@ -13,12 +13,12 @@
 #include "base/local_storage.h"
 #include "base/secrets.h"
 #include "base/text.h"
-#include "cli/script_state.h"
 #include "cli/signals.h"
 #include "cli/supervise.h"
 #include "engine/describe_file.h"
 #include "engine/explain.h"
 #include "engine/preflight.h"
+#include "engine/script_state.h"
 #include "plan/state_growth.h"
 #include "sql/limits.h"
 
@@ -94,8 +94,14 @@ void Runner::check(const CompiledScript& script) const {
 ExitStatus Runner::run(const CompiledScript& script) {
   reports_.clear();
   for (const std::string& notice : script.notices) notify(notice);
-  ScriptState state(script, arguments_, environment_,
-                    [this](const std::string& text) { notify(text); });
+  if (script.checkpoint_interval_ms && !arguments_.state_path &&
+      arguments_.command == Arguments::Command::Run) {
+    notify("no checkpoints are taken, although the script sets their interval: add --state DIR");
+  }
+  ScriptState state(script,
+                    {arguments_.state_path, arguments_.savepoint_path,
+                     arguments_.checkpoint_every_ms, arguments_.dropped_states},
+                    environment_, [this](const std::string& text) { notify(text); });
   for (const CompiledScript::Job& job : script.jobs) {
     const Ending ending = run_job(job, state.of(job));
     if (ending == Ending::Finished && !was_interrupted()) continue;

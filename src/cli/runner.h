@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "cli/arguments.h"
-#include "cli/memory_limit.h"
 #include "cli/terminal.h"
 #include "engine/job_report.h"
+#include "engine/memory_limit.h"
 #include "sql/compile.h"
 
 namespace weir {

@@ -12,6 +12,7 @@
 #include "connectors/catalog.h"
 #include "sql/limits.h"
 #include "sql/parse/statement_end.h"
+#include "weir/version.h"
 
 // mimalloc's, which a build with sanitizers does not link.
 extern "C" [[gnu::weak]] void mi_collect(bool force);
@@ -72,10 +73,10 @@ void refuse_standard_input(const CompiledScript& script) {
 
 class Shell {
  public:
-  Shell(const Arguments& arguments, Terminal& terminal)
+  Shell(const Arguments& arguments, Terminal& terminal, const GraphPtr& app)
       : terminal_(terminal),
         runner_(arguments, terminal),
-        session_(builtin_connectors(), runner_.file_describer()) {
+        session_(builtin_connectors(), runner_.file_describer(), app) {
     if (arguments.script_path) first_script_ = runner_.read_script(*arguments.script_path);
   }
 
@@ -163,8 +164,8 @@ class Shell {
 
 }  // namespace
 
-ExitStatus run_shell(const Arguments& arguments, Terminal& terminal) {
-  return Shell(arguments, terminal).run();
+ExitStatus run_shell(const Arguments& arguments, Terminal& terminal, const GraphPtr& app) {
+  return Shell(arguments, terminal, app).run();
 }
 
 }  // namespace weir

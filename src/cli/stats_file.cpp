@@ -15,11 +15,20 @@ using Json = nlohmann::ordered_json;
 Json to_json(const JobReport::Operator& step, size_t first_index) {
   Json inputs = Json::array();
   for (const size_t input : step.inputs) inputs.push_back(first_index + input);
-  return {
-      {"name", step.name},         {"details", step.details},        {"line", step.line},
-      {"inputs", inputs},          {"instances", step.instances},    {"rows_in", step.rows_in},
-      {"rows_out", step.rows_out}, {"late_rows", step.late_rows},    {"bad_rows", step.bad_rows},
-      {"cpu_ns", step.cpu_ns},     {"state_bytes", step.state_bytes}};
+  return {{"name", step.name},
+          {"details", step.details},
+          {"line", step.line},
+          {"inputs", inputs},
+          {"instances", step.instances},
+          {"rows_in", step.rows_in},
+          {"rows_out", step.rows_out},
+          {"late_rows", step.late_rows},
+          {"bad_rows", step.bad_rows},
+          {"cpu_ns", step.cpu_ns},
+          {"state_bytes", step.state_bytes},
+          {"shed_rows", step.shed_rows},
+          {"instances_created", step.instances_created},
+          {"instances_left", step.instances_left}};
 }
 
 Json checkpoints_of(std::span<const JobReport> jobs) {
@@ -67,6 +76,7 @@ void StatsFile::write(std::span<const JobReport> jobs, int64_t wall_ns) {
                       {"rows_written", total(&JobReport::rows_written)},
                       {"late_rows", total(&JobReport::late_rows)},
                       {"bad_rows", total(&JobReport::bad_rows)},
+                      {"shed_rows", total(&JobReport::shed_rows)},
                       {"cpu_ns", total(&JobReport::cpu_ns)},
                       {"checkpoints", checkpoints_of(jobs)},
                       {"wall_ns", wall_ns}};

@@ -4,12 +4,11 @@
 
 #include "base/text.h"
 #include "cli/signals.h"
-#include "runtime/worker_threads.h"
+#include "engine/run_to_end.h"
 
 namespace weir {
 namespace {
 
-constexpr int64_t kLookMs = 10;
 constexpr int64_t kProgressNs = 250 * kNanosPerMilli;
 
 std::string totals(const JobReport& report) {
@@ -61,36 +60,19 @@ std::string summarize(const JobOutcome& outcome, int64_t elapsed_ns) {
                      totals(outcome.report), what_is_left(outcome));
 }
 
-bool is_out_of_memory(const std::exception_ptr& failure) {
-  try {
-    if (failure) std::rethrow_exception(failure);
-    return false;
-  } catch (const std::bad_alloc&) {
-    return true;
-  } catch (...) {
-    return false;
-  }
-}
-
-void watch_until_finished(Job& job, const Clock& clock, const Supervision& how) {
+std::exception_ptr watch_until_finished(Job& job, Scheduler& scheduler, const Supervision& how) {
   RunControl& control = job.control();
+  const Clock& clock = scheduler.clock();
   Progress progress(how.terminal, clock.steady_ns());
-  const MemoryWatch memory(how.memory);
-  job.start();
-  while (!control.wait_for(kLookMs)) {
+  return run_to_end(job, scheduler, how.memory, [&] {
     const bool is_unheard = how.printing_sinks > 0 && how.terminal.output_is_closed();
     if (was_interrupted() || is_unheard) control.stop();
     if (was_interrupted_again() || (is_unheard && how.other_sinks == 0)) control.abort();
-    if (memory.is_exhausted()) {
-      control.fail(std::make_exception_ptr(
-          job.memory_error(how.memory.ceiling_name, how.memory.ceiling_fix)));
-      control.abort();
-    }
     if (how.live_table) how.live_table->refresh();
     if (how.shows_progress && how.terminal.can_show_status()) {
       progress.update(job, clock.steady_ns());
     }
-  }
+  });
 }
 
 }  // namespace
@@ -99,16 +81,9 @@ JobOutcome supervise(Job& job, Scheduler& scheduler, const Supervision& how) {
   const RunControl& control = job.control();
   const Clock& clock = scheduler.clock();
   const int64_t start_ns = clock.steady_ns();
-  {
-    const WorkerThreads threads(scheduler);
-    watch_until_finished(job, clock, how);
-  }
+  const std::exception_ptr failure = watch_until_finished(job, scheduler, how);
   if (how.live_table) how.live_table->close();
-  JobOutcome outcome{JobReport(job), control.failure()};
-  if (is_out_of_memory(outcome.failure)) {
-    outcome.failure = std::make_exception_ptr(
-        job.memory_error("the most memory that the system grants", "allow the process more"));
-  }
+  JobOutcome outcome{JobReport(job), failure};
   outcome.stopped_early = control.stopping() && !outcome.failure;
   outcome.losses = describe_losses(job);
   outcome.summary = summarize(outcome, clock.steady_ns() - start_ns);

@@ -4,9 +4,9 @@
 #include <string>
 
 #include "cli/live_table.h"
-#include "cli/memory_limit.h"
 #include "cli/terminal.h"
 #include "engine/job_report.h"
+#include "engine/memory_limit.h"
 
 namespace weir {
 

@@ -61,24 +61,19 @@ class ValuePacker {
 // Packed values to columns. Any thread may use it.
 class ValueUnpacker {
  public:
-  // SQL's functions rely on times being within the years 0000 to 9999. Columns that are only packed
-  // again need not.
-  enum class Times { ForSql, Any };
-
   // `read` has rising indices into schema_of(shape). `labels` are as ValuePacker's.
-  ValueUnpacker(const detail::Shape& shape, std::vector<size_t> read, Times times,
+  ValueUnpacker(const detail::Shape& shape, std::vector<size_t> read,
                 std::vector<std::string> labels = {});
   // Reads all.
-  ValueUnpacker(const detail::Shape& shape, Times times, std::vector<std::string> labels = {});
+  explicit ValueUnpacker(const detail::Shape& shape, std::vector<std::string> labels = {});
 
   // Makes a row of each value, and uses up `starts`. The values lie in `bytes`, which the columns
-  // may keep alive. Throws RunError for a time out of range.
+  // may keep alive. Throws RunError for a time outside the years 0000 to 9999.
   std::vector<ColumnPtr> unpack(const Buffer& bytes, std::span<const char*> starts) const;
 
  private:
   std::shared_ptr<const PackedLayout> layout_;
   std::vector<size_t> read_;
-  Times times_;
 };
 
 }  // namespace weir

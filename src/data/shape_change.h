@@ -11,6 +11,9 @@ namespace weir {
 std::string encode_shape(const detail::Shape& shape);
 detail::Shape decode_shape(std::string_view bytes);
 
+// Throws RunError unless the bytes are one value of the shape.
+void check_packed(std::string_view packed, const detail::Shape& shape);
+
 // Carries the saved state of a struct over to what the struct has become. Fields go by name.
 class ShapeChange {
  public:
@@ -29,6 +32,7 @@ class ShapeChange {
   detail::Shape present_;
   std::string defaults_;
   std::string obstacle_;
+  bool is_same_;
   std::string result_;
 };
 

@@ -32,7 +32,7 @@ ColumnPtr read_integers(const PackedLayout& layout, Cursors cursors) {
 
 class ColumnReader {
  public:
-  ColumnReader(const Buffer& bytes, ValueUnpacker::Times times) : bytes_(bytes), times_(times) {}
+  explicit ColumnReader(const Buffer& bytes) : bytes_(bytes) {}
 
   ColumnPtr read(const PackedLayout& layout, Cursors cursors) const {
     switch (layout.kind) {
@@ -54,9 +54,8 @@ class ColumnReader {
   }
 
  private:
-  ColumnPtr read_times(const PackedLayout& layout, Cursors cursors) const {
+  static ColumnPtr read_times(const PackedLayout& layout, Cursors cursors) {
     ColumnPtr column = read_numbers<int64_t, int64_t>(layout.type, cursors);
-    if (times_ == ValueUnpacker::Times::Any) return column;
     for (const Timestamp time : column->values<int64_t>()) {
       if (time < kEarliestTimestamp || time > kLatestTimestamp) [[unlikely]] {
         throw RunError(fmt::format("{} is {} ms from 1970, which is outside the years 0000 to 9999",
@@ -122,26 +121,23 @@ class ColumnReader {
   }
 
   const Buffer& bytes_;
-  ValueUnpacker::Times times_;
 };
 
 }  // namespace
 
-ValueUnpacker::ValueUnpacker(const detail::Shape& shape, std::vector<size_t> read, Times times,
+ValueUnpacker::ValueUnpacker(const detail::Shape& shape, std::vector<size_t> read,
                              std::vector<std::string> labels)
     : layout_(std::make_shared<PackedLayout>(PackedLayout::of_columns(shape, std::move(labels)))),
-      read_(std::move(read)),
-      times_(times) {}
+      read_(std::move(read)) {}
 
-ValueUnpacker::ValueUnpacker(const detail::Shape& shape, Times times,
-                             std::vector<std::string> labels)
-    : ValueUnpacker(shape, {}, times, std::move(labels)) {
+ValueUnpacker::ValueUnpacker(const detail::Shape& shape, std::vector<std::string> labels)
+    : ValueUnpacker(shape, {}, std::move(labels)) {
   read_.resize(layout_->parts.size());
   std::iota(read_.begin(), read_.end(), 0);
 }
 
 std::vector<ColumnPtr> ValueUnpacker::unpack(const Buffer& bytes, Cursors starts) const {
-  const ColumnReader reader(bytes, times_);
+  const ColumnReader reader(bytes);
   std::vector<ColumnPtr> columns;
   columns.reserve(read_.size());
   for (size_t field = 0; columns.size() < read_.size(); ++field) {

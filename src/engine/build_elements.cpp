@@ -1,15 +1,18 @@
-// The part of JobBuilder that runs an App's elements and adapters.
+// The part of JobBuilder that runs an App's elements, adapters and sinks.
 
 #include <algorithm>
 
 #include <fmt/core.h>
 
+#include "base/source_place.h"
 #include "base/text.h"
+#include "connectors/app/adapter_input.h"
+#include "connectors/app/sink_stage.h"
 #include "engine/job_builder.h"
 #include "engine/state_name.h"
-#include "operators/element/adapter_input.h"
 #include "operators/element/borders.h"
 #include "operators/element/element_operator.h"
+#include "plan/app_parts.h"
 #include "runtime/input_gate.h"
 #include "runtime/loop_input.h"
 
@@ -64,6 +67,7 @@ class JobBuilder::ElementBuilder {
     switch (graph_.nodes[first].kind) {
       case GraphNode::Kind::Query: add_query(first); break;
       case GraphNode::Kind::Adapter: add_adapter(first); break;
+      case GraphNode::Kind::Sink:
       case GraphNode::Kind::Element: add_elements(); break;
     }
     return member(part_.members.back()).stream;
@@ -72,13 +76,17 @@ class JobBuilder::ElementBuilder {
   // Gives each of the member's tasks a task that reads one of its outputs, or only its markers.
   Stream branch(const OutletNode& outlet, const Span& span) {
     const Member& from = member(outlet.member);
-    const std::string how = fmt::format("{} from {}", outlet.sheds ? "shedding" : "branch",
-                                        quote(graph_.nodes[outlet.member].name));
-    Stream branch{.producer = builder_.add_operator("Exchange", how, span, {from.stream.producer}),
-                  .senders = from.stream.senders};
-    JobOperator& exchange = job_.operators_[branch.producer];
-    exchange.instances = from.stream.tasks.size();
-    for (size_t i = 0; i < exchange.instances; ++i) {
+    const std::string how =
+        fmt::format("{} from {}", outlet.sheds ? "shedding" : "branch", name_of(outlet.member));
+    Stream branch{.producer = from.stream.producer, .senders = from.stream.senders};
+    Meter* meter = &job_.loose_ends_;
+    if (outlet.output) {
+      branch.producer = builder_.add_operator("Exchange", how, span, {from.stream.producer});
+      job_.operators_[branch.producer].instances = from.stream.tasks.size();
+      job_.operators_[branch.producer].in_words = "the table of " + name_of(outlet.member);
+      meter = &job_.operators_[branch.producer].meter;
+    }
+    for (size_t i = 0; i < from.stream.tasks.size(); ++i) {
       Task& sender = *from.stream.tasks[i];
       Task* task = branch.tasks.emplace_back(builder_.add_task(sender.worker()));
       const EventLink link{.outlet = from.outboxes[i]->add_outlet(), .sheds = outlet.sheds};
@@ -88,7 +96,7 @@ class JobBuilder::ElementBuilder {
       }
       const auto channel = std::make_shared<Channel>(sender, *task, credit_of(link));
       if (from.loop) from.loop->add_exit(channel);
-      sender.add_exchange(Exchange({channel}, Route::ByKey, exchange.meter, link));
+      sender.add_exchange(Exchange({channel}, Route::ByKey, *meter, link));
       task->set_input(std::make_unique<InputGate>(Inputs{channel}, Senders::Instances));
     }
     return branch;
@@ -115,8 +123,13 @@ class JobBuilder::ElementBuilder {
     WEIR_UNREACHABLE();
   }
 
+  std::string name_of(size_t index) const {
+    const GraphNode& own = graph_.nodes[index];
+    return own.kind == GraphNode::Kind::Query ? "a query" : printable(quote(own.name));
+  }
+
   const std::string& state_name(size_t index) const {
-    return builder_.member_state_names_.at({&node_, index});
+    return builder_.state_names_.at({&node_, index});
   }
 
   Member& open(size_t index, Stream stream) {
@@ -128,13 +141,28 @@ class JobBuilder::ElementBuilder {
     return opened;
   }
 
-  size_t add_operator(std::string kind, size_t index, std::vector<size_t> inputs) {
-    const std::string& name = graph_.nodes[index].name;
-    std::string in_words = fmt::format("{} {}", ascii_lower(kind), quote(name));
-    const size_t added =
-        builder_.add_operator(std::move(kind), printable(name), node_.span, std::move(inputs));
-    job_.operators_[added].in_words = std::move(in_words);
+  size_t add_operator(std::string_view kind, size_t index, std::vector<size_t> inputs) {
+    const GraphNode& own = graph_.nodes[index];
+    const size_t added = builder_.add_operator(fmt::format("{}({})", kind, printable(own.name)),
+                                               place_of(own.place), {}, std::move(inputs));
+    job_.operators_[added].in_words = "the " + member_in_words(graph_, index);
     return added;
+  }
+
+  std::shared_ptr<Endpoint> open_endpoint(size_t index) const {
+    const std::string& state = state_name(index);
+    return std::make_shared<Endpoint>(part_.graph, index, builder_.saved_state(state),
+                                      state_label(state));
+  }
+
+  void chain_sink(size_t index, size_t added) {
+    job_.operators_[added].role = JobOperator::Role::Sink;
+    const bool writes = builder_.options_.mode == JobOptions::Mode::Run;
+    const auto make = [&](const OperatorContext& context, Task& task) {
+      return make_sink_stage(writes ? open_endpoint(index) : nullptr, task, context.meter,
+                             job_.control_, job_.checkpointer_ != nullptr);
+    };
+    builder_.chain_stages(member(index).stream, added, make, state_name(index));
   }
 
   void chain_element(size_t index, size_t added, const std::string& state) {
@@ -149,10 +177,16 @@ class JobBuilder::ElementBuilder {
 
   void add_query(size_t index) {
     Stream& stream = open(index, builder_.own_input(node_)).stream;
+    const GraphNode& query = graph_.nodes[index];
     builder_.chain(
-        stream, builder_.add_operator("ToEvents", "", node_.span, {stream.producer}),
+        stream,
+        builder_.add_operator("ToEvents", query.outputs[0].type_name, node_.span,
+                              {stream.producer}),
         [&](const OperatorContext& context) { return make_event_packer(node_, context); });
-    chain_element(index, add_operator("Query", index, {stream.producer}), {});
+    chain_element(
+        index,
+        builder_.add_operator("KeyEvents", place_of(query.place), node_.span, {stream.producer}),
+        {});
   }
 
   void add_adapter(size_t index) {
@@ -162,12 +196,10 @@ class JobBuilder::ElementBuilder {
     source.role = JobOperator::Role::Source;
     source.instances = 1;
     if (builder_.options_.mode == JobOptions::Mode::Describe) return;
-    const std::string& state = state_name(index);
-    task->set_input(
-        make_adapter_input({graph_.nodes[index], own.outboxes[0], *task, source.meter,
-                            job_.control_, builder_.options_.batch_rows, part_.exact_watermarks,
-                            builder_.saved_state(state), state_label(state)}),
-        state);
+    task->set_input(make_adapter_input({open_endpoint(index), own.outboxes[0], *task, source.meter,
+                                        job_.control_, builder_.options_.batch_rows,
+                                        part_.exact_watermarks, job_.checkpointer_ != nullptr}),
+                    state_name(index));
   }
 
   void add_elements() {
@@ -222,12 +254,17 @@ class JobBuilder::ElementBuilder {
     for (Edge& edge : edges) {
       std::vector<size_t> producer;
       if (!edge.link.is_feedback) producer.push_back(member(edge.from).stream.producer);
-      const std::string how = fmt::format(
-          "{}{}{} from {} to {}", own.stream.tasks.size() > 1 ? "by key" : "gather",
-          edge.link.is_feedback ? ", feedback" : "", edge.link.sheds ? ", shedding" : "",
-          quote(graph_.nodes[edge.from].name), quote(element.name));
+      const std::string how =
+          fmt::format("{}{}{} from {} to {}", own.stream.tasks.size() > 1 ? "by key" : "gather",
+                      edge.link.is_feedback ? ", feedback" : "",
+                      edge.link.sheds ? ", shedding" : "", name_of(edge.from), name_of(index));
       exchanges.push_back(
           edge.exchange = builder_.add_operator("Exchange", how, node_.span, std::move(producer)));
+      job_.operators_[edge.exchange].in_words = "the " + member_in_words(graph_, index);
+    }
+    if (element.kind == GraphNode::Kind::Sink) {
+      chain_sink(index, add_operator("Sink", index, std::move(exchanges)));
+      return edges;
     }
     const size_t added = add_operator("Element", index, std::move(exchanges));
     job_.operators_[added].state_hint =

@@ -7,6 +7,7 @@
 #include "operators/final_table.h"
 #include "operators/not_null.h"
 #include "operators/upsert/to_upserts.h"
+#include "plan/app_parts.h"
 #include "plan/change_order.h"
 #include "plan/row_identity.h"
 
@@ -14,6 +15,10 @@ namespace weir {
 
 JobBuilder::Stream JobBuilder::add(const PlanNode& node, const SinkNode& sink) {
   Stream stream = own_input(node);
+  if (is_loose_end(node)) {
+    for (Task* task : stream.tasks) task->set_sink(make_discarding_sink(), job_.loose_ends_);
+    return stream;
+  }
   if (sink.table && !not_null_columns(sink.table->definition).empty()) {
     const size_t index = add_operator("NotNull", "", node.span, {stream.producer});
     chain(stream, index, make_not_null_check(sink, job_.operators_[index].meter));

@@ -7,10 +7,13 @@
 #include <fmt/format.h>
 
 #include "base/text.h"
+#include "data/packed_values.h"
 #include "data/value_codec.h"
 #include "engine/state_name.h"
 #include "expr/kernel.h"
+#include "plan/app_parts.h"
 #include "plan/lineage.h"
+#include "weir/detail/graph.h"
 
 namespace weir {
 namespace {
@@ -199,6 +202,11 @@ struct Step {
     for (const Field& field : node.schema) input.push_back({field.name, {field.name}});
     return input;
   }
+  Meanings operator()(const OutletNode&) {
+    for (const Field& field : node.schema) input.push_back({field.name, {field.name}});
+    return input;
+  }
+  Meanings operator()(const ElementNode&) { return {}; }
   Meanings operator()(const DeduplicateNode&) { return input; }
   Meanings operator()(const MaterializeNode&) { return input; }
   Meanings operator()(const LimitNode&) { return input; }
@@ -245,6 +253,17 @@ ColumnMeanings::ColumnMeanings(std::span<const PlanPtr> nodes) {
       own.tables.insert(scan->table->definition.name);
       for (const StoredColumn& column : scan->table->definition.columns) {
         own.declared.insert(column.name);
+      }
+    }
+    if (std::holds_alternative<OutletNode>(node->step)) {
+      const auto& outlet = std::get<OutletNode>(node->step);
+      const detail::Graph& graph = *std::get<ElementNode>(node->inputs[0]->step).graph;
+      own.tables = {outlet_source(*node)};
+      own.declared.clear();
+      for (const Field& field : outlet.output
+                                    ? schema_of(graph.output({outlet.member, *outlet.output}).shape)
+                                    : Schema()) {
+        own.declared.insert(field.name);
       }
     }
     facts_.emplace(node.get(), std::move(own));

@@ -87,6 +87,7 @@ class Job {
   RunControl control_;
   MemoryBudget budget_;
   std::deque<JobOperator> operators_;
+  Meter loose_ends_;  // For the markers that end where nothing reads an element.
   std::deque<SourceContext> source_contexts_;
   std::unique_ptr<Checkpointer> checkpointer_;
   std::vector<std::unique_ptr<Task>> tasks_;

@@ -31,7 +31,6 @@ void JobBuilder::build(const Plan& plan) {
     has_dead_letters_ |= std::holds_alternative<DeadLettersNode>(node->step);
   }
   state_names_ = name_states(plan);
-  member_state_names_ = name_member_states(plan);
   watermark_groups_ = group_scans(nodes);
   grain_ = grain_of(nodes);
   for (const PlanPtr& node : nodes) {

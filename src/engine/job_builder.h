@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "engine/job.h"
+#include "engine/state_identity.h"
 #include "runtime/watermark_merger.h"
 
 namespace weir {
@@ -104,7 +105,7 @@ class JobBuilder {
   Task& dead_letter_task();
   void connect_dead_letters();
 
-  // An element, an adapter or a query of an App, as it runs.
+  // A node of an App's graph, as it runs.
   struct Member {
     Stream stream;
     std::vector<std::shared_ptr<EventOutbox>> outboxes;  // By task.
@@ -116,7 +117,7 @@ class JobBuilder {
   size_t add_operator(std::string name, std::string details, Span span, std::vector<size_t> inputs);
   Task* add_task(size_t worker);
   size_t next_worker() { return workers_dealt_++ % scheduler_.workers(); }
-  const std::string& state_name(const PlanNode& node) const { return state_names_.at(&node); }
+  const std::string& state_name(const PlanNode& node) const { return state_names_.at({&node, 0}); }
   // Null if there is nothing to restore.
   const StateImage* saved_state(const std::string& name) const;
 
@@ -125,13 +126,11 @@ class JobBuilder {
   const RunEnvironment& environment_;
   const JobOptions& options_;
 
-  std::map<const PlanNode*, std::string> state_names_;
+  std::map<StateOwner, std::string> state_names_;
   std::map<const PlanNode*, size_t> consumers_;
   std::map<const PlanNode*, Stream> streams_;
   std::map<const PlanNode*, std::shared_ptr<WatermarkGroup>> watermark_groups_;
-  using MemberKey = std::pair<const PlanNode*, size_t>;  // With its number in the App's graph.
-  std::map<MemberKey, std::string> member_state_names_;
-  std::map<MemberKey, Member> members_;
+  std::map<StateOwner, Member> members_;
   WatermarkGrain grain_;
   bool has_dead_letters_ = false;
   struct {

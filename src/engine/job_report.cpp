@@ -70,11 +70,13 @@ JobReport::JobReport(const Job& job) {
     const Operator& now = operators.emplace_back(Operator{
         running.name, running.details, running.span.line(), running.inputs, running.instances,
         meter.rows_in.get(), meter.rows_out.get(), meter.late_rows.get(), meter.bad_rows.get(),
-        meter.cpu_ns(), meter.peak_state_bytes.get()});
+        meter.cpu_ns(), meter.peak_state_bytes.get(), meter.shed_rows.get(),
+        meter.instances_created.get(), meter.instances.get()});
     if (running.role == JobOperator::Role::Source) rows_read += now.rows_in;
     if (running.role == JobOperator::Role::Sink) rows_written += now.rows_out;
     late_rows += now.late_rows;
     bad_rows += now.bad_rows;
+    shed_rows += now.shed_rows;
     cpu_ns += now.cpu_ns;
     if (const Timestamp own = meter.watermark; own != kNoWatermark) {
       watermark = watermark == kNoWatermark ? own : std::min(watermark, own);
@@ -107,6 +109,12 @@ std::string describe_losses(const Job& job) {
         "warning: {} found no row in {}\n  hint: the state had expired, or a changelog lacks the "
         "rows that it deletes or updates\n",
         counted(strays, "retraction"), running.in_words);
+  }
+  for (const JobOperator& running : job.operators()) {
+    const int64_t shed = running.meter.shed_rows.get();
+    if (shed == 0) continue;
+    text += fmt::format("warning: {} shed, as {} could not keep up\n", counted(shed, "event"),
+                        running.in_words);
   }
   for (const SourceReport& source : sources) {
     if (!source.first_bad_row.empty()) text += describe_bad_rows(source);

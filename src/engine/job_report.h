@@ -23,6 +23,9 @@ struct JobReport {
     int64_t bad_rows = 0;
     int64_t cpu_ns = 0;
     int64_t state_bytes = 0;  // The most that it has held.
+    int64_t shed_rows = 0;
+    int64_t instances_created = 0;  // Of an element: one for each key, where `instances` are tasks.
+    int64_t instances_left = 0;
   };
 
   struct Checkpoints {
@@ -42,12 +45,13 @@ struct JobReport {
   int64_t rows_written = 0;
   int64_t late_rows = 0;
   int64_t bad_rows = 0;
+  int64_t shed_rows = 0;
   int64_t cpu_ns = 0;
   Timestamp watermark = kNoWatermark;  // The lowest among the sources that have one.
 };
 
-// What the user should know of late and bad rows: their counts, their causes and what would help.
-// Each line ends in a newline. Empty if there were none. Requires: the job has finished.
+// What the user should know of late, bad and shed rows: their counts, their causes and what would
+// help. Each line ends in a newline. Empty if there were none. Requires: the job has finished.
 std::string describe_losses(const Job& job);
 
 }  // namespace weir

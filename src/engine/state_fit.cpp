@@ -83,7 +83,7 @@ bool heeds_end_of_input(const PlanNode& node) {
   if (const auto* over = std::get_if<OverNode>(&node.step)) return over->time_column.has_value();
   const auto* unique = std::get_if<DeduplicateNode>(&node.step);
   if (unique) return unique->time_column && !unique->keeps_last;
-  return is_a<WindowAssignNode, WindowAggregateNode, JoinNode, TimeSortNode>(node);
+  return is_a<WindowAssignNode, WindowAggregateNode, JoinNode, TimeSortNode, ElementNode>(node);
 }
 
 // Its state starts with a version and the watermark.

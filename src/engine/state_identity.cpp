@@ -6,7 +6,9 @@
 
 #include "base/hash.h"
 #include "engine/state_traits.h"
+#include "plan/app_parts.h"
 #include "plan/conjuncts.h"
+#include "weir/detail/graph.h"
 
 namespace weir {
 namespace {
@@ -23,12 +25,22 @@ void add_ways(std::map<Key, uint64_t>& totals, const std::map<Key, uint64_t>& mo
   for (const auto& [key, ways] : more) add_ways(totals[key], ways);
 }
 
+// Null unless the node has members that are saved.
+const ElementNode* named_part(const PlanNode& node) {
+  const auto* part = std::get_if<ElementNode>(&node.step);
+  return part && !is_query(*part) ? part : nullptr;
+}
+
+// An element counts as a sink, so what feeds it keeps its state whatever becomes of its readers.
 std::map<const PlanNode*, Ways> ways_to_sinks(const std::vector<PlanPtr>& nodes) {
   std::map<const PlanNode*, Ways> ways;
   for (size_t i = nodes.size(); i-- > 0;) {
     Ways& own = ways[nodes[i].get()];
     if (const auto* sink = std::get_if<SinkNode>(&nodes[i]->step)) {
       own[sink->table ? sink->table->definition.name : ""] = 1;
+    } else if (const ElementNode* part = named_part(*nodes[i])) {
+      own.clear();
+      for (const size_t member : part->members) own[part->graph->nodes[member].name] = 1;
     }
     for (const PlanPtr& input : nodes[i]->inputs) add_ways(ways[input.get()], own);
   }
@@ -88,6 +100,10 @@ class Identifier {
 
   void visit(const PlanNode& node) {
     Past& own = pasts_[&node];
+    if (const ElementNode* part = named_part(node)) return add_members(node, *part);
+    if (is_loose_end(node)) return;
+    if (std::holds_alternative<OutletNode>(node.step))
+      own.digest = stable_hash(outlet_source(node));
     for (const PlanPtr& input : node.inputs) {
       const Past& past = pasts_.at(input.get());
       own.digest += past.digest;
@@ -111,6 +127,13 @@ class Identifier {
     if (!node.updates) own = {own.digest};
     for (const std::string& condition : conditions) {
       for (const auto& [producer, ways] : own.producers) add_ways(own.conditions[condition], ways);
+    }
+  }
+
+  void add_members(const PlanNode& node, const ElementNode& part) {
+    for (const size_t member : part.members) {
+      states_.push_back(
+          {.node = &node, .identity = member_traits(*part.graph, member), .member = member});
     }
   }
 
@@ -156,9 +179,10 @@ class Identifier {
 
 std::vector<PlannedState> identify_states(const Plan& plan) { return Identifier(plan).run(); }
 
-std::map<const PlanNode*, std::string> name_states(const Plan& plan) {
-  std::map<const PlanNode*, std::string> names;
-  for (PlannedState& state : identify_states(plan)) names[state.node] = std::move(state.name);
+std::map<StateOwner, std::string> name_states(const Plan& plan) {
+  std::map<StateOwner, std::string> names;
+  for (PlannedState& state : identify_states(plan))
+    names[{state.node, state.member}] = std::move(state.name);
   return names;
 }
 

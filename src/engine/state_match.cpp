@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "engine/state_fit.h"
 #include "engine/state_identity.h"
+#include "plan/app_parts.h"
 #include "plan/describe.h"
 #include "plan/references.h"
 #include "runtime/split_set.h"
@@ -39,7 +40,10 @@ struct Loss {
   std::string reason;
 };
 
-std::string in_words(const Wanted& state) { return step_in_words(*state.node); }
+std::string in_words(const Wanted& state) {
+  const auto* part = std::get_if<ElementNode>(&state.node->step);
+  return part ? "the " + member_in_words(*part->graph, state.member) : step_in_words(*state.node);
+}
 
 class Matcher {
  public:
@@ -129,19 +133,19 @@ class Matcher {
   }
 
   void settle_empty_states() {
-    std::map<const PlanNode*, Wanted*> states;
-    for (Wanted& state : wanted_) states[state.node] = &state;
+    std::map<const PlanNode*, std::vector<Wanted*>> states;
+    for (Wanted& state : wanted_) states[state.node].push_back(&state);
     std::set<const PlanNode*> heard;  // By some sink, other than through a LIMIT that is kept.
     const std::vector<PlanPtr> nodes = plan_.nodes();
     for (size_t i = nodes.size(); i-- > 0;) {
       const PlanNode& node = *nodes[i];
       const bool is_heard = is_a<SinkNode>(node) || heard.contains(&node);
-      Wanted* state = states[&node];
-      if (state && state->saved && state->saved->is_empty) {
+      for (Wanted* state : states[&node]) {
+        if (!state->saved || !state->saved->is_empty) continue;
         state->saved = nullptr;
         state->is_cut_off = !is_heard;
       }
-      if (!is_heard || (is_a<LimitNode>(node) && state->saved)) continue;
+      if (!is_heard || (is_a<LimitNode>(node) && states[&node][0]->saved)) continue;
       for (const PlanPtr& input : node.inputs) heard.insert(input.get());
     }
   }

@@ -124,6 +124,9 @@ std::string describe_state(std::string_view name) {
   }
   if (state->kind == StateIdentity::kResult) return "result of the SELECT";
   std::string words = describe_operator(*state);
+  if (const std::vector<std::string>& own = state->values_of("name"); !own.empty()) {
+    return printable(words + " " + quote(own[0]));
+  }
   if (state->kind == StateIdentity::kSource) {
     words = "position in " + (state->table.empty() ? "VALUES" : quote(state->table));
   }

@@ -6,9 +6,12 @@
 #include <fmt/format.h>
 
 #include "base/text.h"
+#include "expr/aggregate_function.h"
 #include "operators/join/join_shape.h"
+#include "plan/app_parts.h"
 #include "plan/change_order.h"
 #include "plan/conjuncts.h"
+#include "weir/detail/graph.h"
 
 namespace weir {
 namespace {
@@ -182,6 +185,8 @@ class Traits {
     state_.add("conditions", std::move(conditions));
   }
 
+  void operator()(const ElementNode&) {}
+  void operator()(const OutletNode&) {}
   void operator()(const CalcNode&) {}
   void operator()(const UnionNode&) {}
   void operator()(const ExpandNode&) {}
@@ -237,6 +242,12 @@ class Traits {
       texts.push_back(meanings_.spell(node_, call) + "::" + type.to_string());
     }
     state_.add("aggregates", std::move(texts));
+    Texts forms;
+    for (const AggregateCall& call : calls) {
+      const std::string& form = call.aggregate.function->traits().saved_form;
+      if (!form.empty()) forms.push_back(call.aggregate.name + " " + form);
+    }
+    state_.add("C++ aggregate's fields", std::move(forms));
   }
 
   void add_stored_rows() { state_.add("columns", meanings_.typed(input())); }
@@ -264,6 +275,18 @@ std::optional<StateIdentity> state_traits(const PlanNode& node, const ColumnMean
   StateIdentity state;
   std::visit(Traits(node, meanings, state), node.step);
   if (state.kind.empty()) return std::nullopt;
+  return state;
+}
+
+StateIdentity member_traits(const detail::Graph& graph, size_t member) {
+  const detail::GraphNode& node = graph.nodes[member];
+  const bool is_sink = node.kind == detail::GraphNode::Kind::Sink;
+  StateIdentity state{.kind = std::string(is_sink ? "app-sink" : kind_of_member(graph, member)),
+                      .sinks = {{node.name, 1}}};
+  state.add("name", {node.name});
+  const auto keyed = std::ranges::find(node.inputs, detail::GraphInput::Routing::ByKey,
+                                       &detail::GraphInput::routing);
+  if (keyed != node.inputs.end()) state.add("key", {keyed->key_signature});
   return state;
 }
 

@@ -29,8 +29,7 @@ const PlanNode* watermark_origin(const PlanNode* node) {
   while (node->inputs.size() == 1) {
     const WindowSpec* window = window_of(*node);
     const bool is_aggregate = std::holds_alternative<WindowAggregateNode>(node->step);
-    const bool sets_its_own = std::holds_alternative<StampNode>(node->step) ||
-                              std::holds_alternative<LimitNode>(node->step);
+    const bool sets_its_own = is_a<StampNode, LimitNode, ElementNode, OutletNode>(*node);
     if (is_aggregate || sets_its_own || (window && window->kind == WindowKind::Session)) break;
     node = node->inputs[0].get();
   }

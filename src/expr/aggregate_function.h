@@ -94,6 +94,8 @@ class AggregateFunction {
     Recall recall = Recall::All;
     // If it is not invertible: the same aggregate with larger states that are, if there is such.
     std::shared_ptr<const AggregateFunction> invertible_twin;
+    // What its saved states look like, if the name and the argument's type do not settle that.
+    std::string saved_form;
   };
 
   explicit AggregateFunction(Traits traits) : traits_(std::move(traits)) {}

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "plan/app_parts.h"
 #include "plan/projection.h"
 #include "plan/references.h"
 #include "plan/state_growth.h"
@@ -280,6 +281,16 @@ std::string details(const MaterializeNode& materialize, const PlanNode& node) {
          describe_ttl(materialize.ttl_ms);
 }
 
+std::string details(const ElementNode& part, const PlanNode&) {
+  Names members;
+  for (const size_t member : part.members) members.push_back(member_in_words(*part.graph, member));
+  return join(members);
+}
+
+std::string details(const OutletNode&, const PlanNode& node) {
+  return node.schema.empty() ? "no columns" : join(field_names(node.schema));
+}
+
 std::string details(const SinkNode&, const PlanNode& node) {
   return join(field_names(node.schema));
 }
@@ -300,6 +311,8 @@ std::string name(const OverNode&) { return "Over"; }
 std::string name(const UnnestNode&) { return "Unnest"; }
 std::string name(const StampNode&) { return "Stamp"; }
 std::string name(const DeadLettersNode&) { return "DeadLetters"; }
+std::string name(const ElementNode&) { return "Elements"; }
+std::string name(const OutletNode&) { return "ToRows"; }
 std::string name(const MaterializeNode&) { return "Materialize"; }
 std::string name(const LookupJoinNode& lookup) {
   return "LookupJoin(" + lookup.table->definition.name + ")";
@@ -331,6 +344,7 @@ std::string step_in_words(const PlanNode& node) {
   if (const auto* scan = std::get_if<ScanNode>(&node.step)) {
     return "the table " + quote(scan->table->definition.name);
   }
+  if (const auto* part = std::get_if<ElementNode>(&node.step)) return "the " + details(*part, node);
   std::string_view kind = "step";
   if (is_a<WindowAssignNode, WindowAggregateNode>(node)) kind = "window";
   if (is_a<AggregateNode>(node)) kind = "aggregate";

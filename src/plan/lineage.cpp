@@ -49,6 +49,7 @@ Lineage lineage_of(const PlanNode& node, size_t port) {
   if (const auto* expand = std::get_if<ExpandNode>(&node.step)) return common_outputs(*expand);
   const std::vector<ExprPtr> input = column_references(node.inputs[port]->schema);
   Lineage lineage(node.schema.size());
+  if (is_a<ElementNode, OutletNode>(node)) return lineage;
   if (const auto* join = std::get_if<JoinNode>(&node.step)) {
     const size_t first = port * node.inputs[0]->schema.size();
     for (size_t i = 0; i < lineage.size(); ++i) {
@@ -65,7 +66,7 @@ Lineage lineage_of(const PlanNode& node, size_t port) {
 }
 
 std::optional<Lineage> filter_lineage(const PlanNode& node, size_t port) {
-  if (is_a<LimitNode>(node)) return std::nullopt;
+  if (is_a<LimitNode, ElementNode, OutletNode>(node)) return std::nullopt;
   const auto* join = std::get_if<JoinNode>(&node.step);
   if (join && keeps_unmatched(join->kind, 1 - port)) return std::nullopt;
   Lineage lineage = lineage_of(node, port);

@@ -33,7 +33,8 @@ bool retracts(const PlanNode& node) {
     return inherits || !aggregate->aggregates.empty() || aggregate->renews_results;
   }
   if (const auto* unique = std::get_if<DeduplicateNode>(&node.step)) return unique->keeps_last;
-  return inherits && !std::holds_alternative<WindowAggregateNode>(node.step);
+  return inherits && !std::holds_alternative<WindowAggregateNode>(node.step) &&
+         !std::holds_alternative<ElementNode>(node.step);
 }
 
 }  // namespace

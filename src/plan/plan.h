@@ -207,8 +207,8 @@ struct MaterializeNode {
   int64_t ttl_ms = 0;
 };
 
-// A part of an App's graph: one element, adapter or query, or all the elements of a cycle. It has
-// no columns, and only its like and OutletNodes read it.
+// A part of an App's graph: one element, adapter, sink or query, or all the elements of a cycle. It
+// has no columns, and only its like and OutletNodes read it.
 //
 // A query's input has a column for each field of its events but a RowKind, in order and of the
 // field's type. The inputs of the others are the ElementNodes that they read, each once.
@@ -221,7 +221,7 @@ struct ElementNode {
 // The events of one output of its input, an ElementNode, as rows.
 struct OutletNode {
   size_t member = 0;  // A node of the graph.
-  // Absent for no rows at all, by which an element runs although nothing reads it.
+  // Absent for no rows at all, by which a part runs although nothing reads it.
   std::optional<size_t> output;
   std::vector<size_t> read;  // Rising indices into the event's fields.
   bool sheds = false;

@@ -117,6 +117,11 @@ void trim(LookupJoinNode& lookup, const PlanNode& node, Columns& kept) {
   lookup.read = keep(lookup.read, kept, node.inputs[0]->schema.size());
 }
 
+void trim(OutletNode& outlet, const PlanNode&, Columns& kept) {
+  outlet.read = keep(outlet.read, kept);
+}
+
+void trim(ElementNode&, const PlanNode&, Columns&) {}
 void trim(DeadLettersNode&, const PlanNode&, Columns& kept) { kept.assign(kept.size(), true); }
 void trim(MaterializeNode&, const PlanNode&, Columns&) {}
 void trim(UnionNode&, const PlanNode&, Columns&) {}
@@ -130,7 +135,7 @@ void trim(SinkNode&, const PlanNode&, Columns& kept) { kept.assign(kept.size(), 
 std::vector<Columns> columns_named(PlanNode& node) {
   size_t width = 0;
   for (const PlanPtr& input : node.inputs) width += input->schema.size();
-  Columns all(width);
+  Columns all(width, is_a<ElementNode>(node));
   visit_references(node, {[&](size_t& column, size_t input) {
                             all[input * node.inputs[0]->schema.size() + column] = true;
                           },

@@ -13,6 +13,8 @@ class Walk {
   void operator()(LimitNode&) const {}
   void operator()(StampNode&) const {}
   void operator()(DeadLettersNode&) const {}
+  void operator()(ElementNode&) const {}
+  void operator()(OutletNode&) const {}
   void operator()(SinkNode&) const {}
   void operator()(CalcNode& calc) const { all(calc.filter, calc.outputs); }
   void operator()(ExpandNode& expand) const { all(expand.projections); }

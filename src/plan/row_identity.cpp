@@ -84,6 +84,8 @@ class KeyFinder {
   Keys operator()(const LimitNode& limit) const { return limit.count <= 1 ? Keys(1) : inherited(); }
   Keys operator()(const UnionNode&) const { return {}; }
   Keys operator()(const DeadLettersNode&) const { return {}; }
+  Keys operator()(const ElementNode&) const { return {}; }
+  Keys operator()(const OutletNode&) const { return {}; }
   Keys operator()(const ExpandNode&) const { return {}; }
   Keys operator()(const CalcNode&) const { return inherited(); }
   Keys operator()(const TimeSortNode&) const { return inherited(); }

@@ -2,6 +2,7 @@
 #include <set>
 #include <unordered_map>
 
+#include "plan/app_parts.h"
 #include "plan/lineage.h"
 #include "plan/optimize.h"
 #include "plan/references.h"
@@ -13,6 +14,7 @@ namespace {
 // What the nodes downstream of one ask of its watermark. Each level includes those before it.
 enum class Need {
   None,
+  Present,  // It may be looked at, but no result depends on when it moves.
   Closing,  // Only a row that is behind the watermark can tell where it is.
   Session,  // Which sessions merge depends on when rows arrive, also those that a node releases.
   Exact,
@@ -27,6 +29,10 @@ bool reads_watermark(const PlanNode& node) {
 Need need_of_inputs(const PlanNode& node, Need downstream) {
   if (is_a<StampNode>(node)) return Need::None;
   if (reads_watermark(node)) return Need::Exact;
+  // Nothing is known of the times that an element gives its events and timers.
+  if (const auto* part = std::get_if<ElementNode>(&node.step)) {
+    return has_timers(*part) || downstream > Need::Present ? Need::Exact : Need::Present;
+  }
   if (waits_for_watermark(node)) {
     if (downstream >= Need::Session) return Need::Exact;
     return makes_sessions(node) ? Need::Session : Need::Closing;
@@ -107,6 +113,8 @@ Plan settle_watermarks(const Plan& plan) {
     if (auto* scan = std::get_if<ScanNode>(&copy.step)) {
       if (demand.watermark == Need::None && scan->watermark) scan->watermark->value = nullptr;
       scan->exact_watermarks = demand.watermark == Need::Exact;
+    } else if (auto* part = std::get_if<ElementNode>(&copy.step)) {
+      part->exact_watermarks = demand.watermark > Need::Present;
     } else if (auto* unique = std::get_if<DeduplicateNode>(&copy.step)) {
       unique->emits_every_change = unique->keeps_last && demand.every_change;
     }

@@ -153,6 +153,14 @@ class Writer {
     const auto& [keys, ttl_ms] = step;
     all(keys, ttl_ms);
   }
+  void one(const ElementNode& step) {
+    const auto& [graph, members, exact_watermarks] = step;
+    all(graph, members);
+  }
+  void one(const OutletNode& step) {
+    const auto& [member, output, read, sheds] = step;
+    all(member, output, read, sheds);
+  }
   void one(const SinkNode& step) {
     const auto& [table, drops_null_rows, materialize, materialized_ttl_ms] = step;
     all(table, drops_null_rows, materialize, materialized_ttl_ms);

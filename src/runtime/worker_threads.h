@@ -22,6 +22,8 @@ class WorkerThreads {
   std::vector<std::jthread> blocking_;
 };
 
+constexpr size_t kMostWorkers = 256;
+
 // The cores that this process may use.
 size_t available_cores();
 

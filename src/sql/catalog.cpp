@@ -10,6 +10,7 @@
 #include "sql/bind/tables.h"
 #include "sql/parse/parser.h"
 #include "sql/refusal.h"
+#include "weir/detail/graph.h"
 
 namespace weir {
 namespace {
@@ -35,6 +36,20 @@ bool is_temporary(const Catalog::Entry& entry) {
 }
 
 }  // namespace
+
+Catalog::Catalog(const ConnectorCatalog& connectors, FileDescriber describe_file,
+                 std::shared_ptr<const AppGraph> app)
+    : connectors_(connectors), describe_file_(std::move(describe_file)), app_(std::move(app)) {
+  if (!app_) return;
+  for (const detail::GraphTable& table : app_->graph().tables) {
+    add(table.name, ViewEntry{{.name = {table.name}}});
+  }
+}
+
+std::shared_ptr<const Table> Catalog::blackhole(std::string name) const {
+  const TableDefinition table{.name = std::move(name), .options = {{"connector", "blackhole"}}};
+  return std::make_shared<Table>(Table{table, connectors_.provide(table)});
+}
 
 bool Catalog::can_create(const ast::Name& name, bool as_temporary, bool if_not_exists) const {
   const auto visible = entries_.find(name.text);
@@ -122,6 +137,7 @@ void Catalog::forget_bindings() {
   const auto expire = [](TableEntry& table) {
     for (auto& [options, opened] : table.opened) opened.scan_is_stale = true;
   };
+  bound_parts_.clear();
   for (auto& [path, table] : files_) expire(table);
   for (auto& [name, entry] : entries_) {
     if (auto* view = std::get_if<ViewEntry>(&entry)) {

@@ -7,6 +7,7 @@
 #include <variant>
 #include <vector>
 
+#include "sql/app_graph.h"
 #include "sql/bind/environment.h"
 #include "sql/bind/relation.h"
 #include "sql/file_describer.h"
@@ -38,8 +39,16 @@ class Catalog {
   };
   using Entry = std::variant<TableEntry, ViewEntry>;
 
-  Catalog(const ConnectorCatalog& connectors, FileDescriber describe_file)
-      : connectors_(connectors), describe_file_(std::move(describe_file)) {}
+  // The app may be null. Its tables are views.
+  Catalog(const ConnectorCatalog& connectors, FileDescriber describe_file,
+          std::shared_ptr<const AppGraph> app);
+
+  const AppGraph* app() const { return app_.get(); }
+  const UserFunctions* functions() const { return app_ ? &app_->functions() : nullptr; }
+  // What each of the app's parts was bound to. Null while it is being bound.
+  std::map<size_t, PlanPtr>& bound_parts() { return bound_parts_; }
+  // A table that discards all.
+  std::shared_ptr<const Table> blackhole(std::string name) const;
 
   // Whether to go on with a CREATE of this name.
   bool can_create(const ast::Name& name, bool as_temporary, bool if_not_exists) const;
@@ -79,6 +88,8 @@ class Catalog {
 
   const ConnectorCatalog& connectors_;
   FileDescriber describe_file_;
+  std::shared_ptr<const AppGraph> app_;
+  std::map<size_t, PlanPtr> bound_parts_;
   std::map<std::string, TableEntry> files_;
   std::map<std::string, Entry, std::less<>> entries_;
   std::map<std::string, Entry, std::less<>> hidden_;

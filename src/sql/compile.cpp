@@ -5,7 +5,9 @@
 
 #include <fmt/core.h>
 
+#include "base/source_place.h"
 #include "base/text.h"
+#include "plan/app_parts.h"
 #include "plan/normalize_changes.h"
 #include "plan/optimize.h"
 #include "sql/bind/dead_letters.h"
@@ -14,6 +16,7 @@
 #include "sql/listings.h"
 #include "sql/parse/parser.h"
 #include "sql/refusal.h"
+#include "weir/detail/graph.h"
 
 namespace weir {
 namespace {
@@ -43,6 +46,19 @@ void check_scans(const Plan& plan) {
                         "move each SET before the first INSERT");
     }
     if (scan) check_readable(*scan, node->span);
+  }
+}
+
+// A part that was bound twice is one again once optimised, unless a setting changed its meaning.
+void check_parts(const Plan& plan) {
+  std::unordered_set<size_t> members;
+  for (const PlanPtr& node : plan.nodes()) {
+    const auto* part = std::get_if<ElementNode>(&node->step);
+    if (!part || members.insert(part->members[0]).second) continue;
+    refuse_at(part->graph->nodes[part->members[0]].place,
+              member_in_words(*part->graph, part->members[0]) +
+                  " is read under different settings in one job",
+              "move each SET before the first INSERT");
   }
 }
 
@@ -91,10 +107,37 @@ class ScriptCompiler {
  public:
   ScriptCompiler(Catalog& catalog, Settings& settings) : catalog_(catalog), settings_(settings) {}
 
-  CompiledScript compile(const std::vector<ast::Statement>& statements) {
-    for (const ast::Statement& statement : statements) {
+  void run_script(const std::shared_ptr<const Script>& script) {
+    for (const ast::Statement& statement : parse_script(script)) {
       std::visit([&](const auto& form) { run(form); }, statement);
     }
+  }
+
+  void run_app_scripts() {
+    if (!catalog_.app()) return;
+    for (const auto& [text, place] : catalog_.app()->graph().scripts)
+      run_script(script_at(place, text));
+  }
+
+  void add_app_ends() {
+    const std::vector<size_t> ends =
+        catalog_.app() ? catalog_.app()->ends() : std::vector<size_t>();
+    if (ends.empty()) return;
+    const bool joins_select = pending_.empty() && !last_select_.empty();
+    if (pending_.empty()) pending_position_ = result_.jobs.size();
+    const AppGraph& app = *catalog_.app();
+    for (const size_t end : ends) {
+      Environment environment(settings_, catalog_.functions());
+      const size_t last = app.part(end).members.back();
+      const PlanPtr part = QueryBinder(catalog_, settings_, environment).bind_part(end);
+      (joins_select ? last_select_ : pending_)
+          .add(sink_for(catalog_.blackhole(app.graph().nodes[last].name)),
+               share({OutletNode{last}, {part}}), {});
+    }
+    if (joins_select) result_.jobs[last_select_position_] = make_job(last_select_);
+  }
+
+  CompiledScript finish() {
     flush_inserts();
     if (!ignored_settings_.empty()) {
       result_.notices.push_back(
@@ -113,7 +156,7 @@ class ScriptCompiler {
  private:
   template <typename Query>
   Relation bind_query(const Query& query) {
-    Environment environment(settings_);
+    Environment environment(settings_, catalog_.functions());
     Relation relation = QueryBinder(catalog_, settings_, environment).bind(query);
     for (const std::string& hint : environment.ignored_hints)
       note_ignored("the hint " + quote(hint));
@@ -122,7 +165,7 @@ class ScriptCompiler {
 
   void run(const ast::CreateTable& table) {
     const bool is_new = catalog_.can_create(table.name, table.is_temporary, table.if_not_exists);
-    Environment environment(settings_);
+    Environment environment(settings_, catalog_.functions());
     if (!table.query) {
       if (is_new) catalog_.add_table(table, environment);
       return;
@@ -170,7 +213,12 @@ class ScriptCompiler {
 
   void run(const ast::QueryStatement& statement) {
     const Relation rows = bind_query(*statement.query);
-    result_.jobs.push_back(make_job(result_of(rows, statement.query->span), statement.explain));
+    const SinkGroup group = result_of(rows, statement.query->span);
+    if (!statement.explain) {
+      last_select_ = group;
+      last_select_position_ = result_.jobs.size();
+    }
+    result_.jobs.push_back(make_job(group, statement.explain));
   }
 
   void run(const ast::Show& show) {
@@ -239,11 +287,14 @@ class ScriptCompiler {
     Plan bound = group.plan();
     check_scans(bound);
     bound = normalize_changes(bound, settings_.state_ttl_ms());
-    return {.plan = optimize(bound), .explain_only = explain_only, .as_written = bound};
+    Plan plan = optimize(bound);
+    check_parts(plan);
+    return {.plan = std::move(plan), .explain_only = explain_only, .as_written = bound};
   }
 
   void flush_inserts() {
     if (pending_.empty()) return;
+    last_select_position_ += last_select_position_ >= pending_position_;
     result_.jobs.insert(result_.jobs.begin() + static_cast<ptrdiff_t>(pending_position_),
                         make_job(std::exchange(pending_, {})));
   }
@@ -252,10 +303,18 @@ class ScriptCompiler {
   Settings& settings_;
   SinkGroup pending_;
   size_t pending_position_ = 0;  // Among the jobs, that of the last pending INSERT.
+  SinkGroup last_select_;
+  size_t last_select_position_ = 0;
   std::vector<std::string> ignored_settings_;
   bool ignores_checkpoint_setting_ = false;
   CompiledScript result_;
 };
+
+Catalog make_catalog(const ConnectorCatalog& connectors, FileDescriber describe_file,
+                     GraphPtr app) {
+  return {connectors, std::move(describe_file),
+          app ? std::make_shared<AppGraph>(std::move(app)) : nullptr};
+}
 
 }  // namespace
 
@@ -264,23 +323,34 @@ struct Session::State {
   Settings settings;
 };
 
-Session::Session(const ConnectorCatalog& connectors, FileDescriber describe_file)
-    : state_(std::make_unique<State>(State{{connectors, std::move(describe_file)}})) {}
+Session::Session(const ConnectorCatalog& connectors, FileDescriber describe_file, GraphPtr app)
+    : state_(std::make_unique<State>(
+          State{make_catalog(connectors, std::move(describe_file), std::move(app))})) {
+  ScriptCompiler(state_->catalog, state_->settings).run_app_scripts();
+}
 
 Session::~Session() = default;
 
 CompiledScript Session::compile(const std::shared_ptr<const Script>& script) {
   auto next = std::make_unique<State>(*state_);
   next->catalog.forget_files();
-  CompiledScript compiled =
-      ScriptCompiler(next->catalog, next->settings).compile(parse_script(script));
+  ScriptCompiler compiler(next->catalog, next->settings);
+  compiler.run_script(script);
+  CompiledScript compiled = compiler.finish();
   state_ = std::move(next);
   return compiled;
 }
 
 CompiledScript compile_script(const std::shared_ptr<const Script>& script,
-                              const ConnectorCatalog& connectors, FileDescriber describe_file) {
-  return Session(connectors, std::move(describe_file)).compile(script);
+                              const ConnectorCatalog& connectors, FileDescriber describe_file,
+                              GraphPtr app) {
+  Catalog catalog = make_catalog(connectors, std::move(describe_file), std::move(app));
+  Settings settings;
+  ScriptCompiler compiler(catalog, settings);
+  compiler.run_app_scripts();
+  compiler.run_script(script);
+  compiler.add_app_ends();
+  return compiler.finish();
 }
 
 }  // namespace weir

@@ -29,14 +29,22 @@ struct CompiledScript {
   std::optional<int64_t> checkpoint_interval_ms;
 };
 
+// An App's graph, or null.
+using GraphPtr = std::shared_ptr<const detail::Graph>;
+
 // Parses, checks and optimises a whole script. Only `describe_file` does I/O. Throws SqlError.
+//
+// The app's statements come first. Its sinks, and the elements that nothing reads, run with the
+// INSERTs, or else with the last SELECT.
 CompiledScript compile_script(const std::shared_ptr<const Script>& script,
-                              const ConnectorCatalog& connectors, FileDescriber describe_file = {});
+                              const ConnectorCatalog& connectors, FileDescriber describe_file = {},
+                              GraphPtr app = {});
 
 // Compiles one script after another, each with the tables, views and settings of those before.
 class Session {
  public:
-  Session(const ConnectorCatalog& connectors, FileDescriber describe_file);
+  // Takes the app's declarations and settings, and runs nothing of it unasked. Throws SqlError.
+  Session(const ConnectorCatalog& connectors, FileDescriber describe_file, GraphPtr app = {});
   ~Session();
 
   // If it throws, the session is as it was.

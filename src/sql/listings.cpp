@@ -58,11 +58,14 @@ TextTable list_names(const Catalog& catalog, bool only_views) {
   return table;
 }
 
-TextTable list_functions() {
+TextTable list_functions(const UserFunctions& own) {
   TextTable table{{"function name", "usage", "description"}};
   for (const auto& [name, usage, description, family, other_name] : all_functions()) {
     table.rows.push_back({name, usage, description});
     if (!other_name.empty()) table.rows.push_back({std::string(other_name), usage, description});
+  }
+  for (const auto& [name, function] : own) {
+    table.rows.push_back({name, function.usage(), "Written in C++, at " + function.place + "."});
   }
   std::ranges::sort(table.rows);
   return table;
@@ -131,7 +134,10 @@ std::string table_sql(const ast::CreateTable& table) {
 class Lister {
  public:
   Lister(const ast::Show& show, Catalog& catalog, const Settings& settings)
-      : show_(show), catalog_(catalog), settings_(settings), environment_(settings) {}
+      : show_(show),
+        catalog_(catalog),
+        settings_(settings),
+        environment_(settings, catalog.functions()) {}
 
   Listing bind() {
     Listing listing;
@@ -152,7 +158,7 @@ class Lister {
     switch (show_.what) {
       case What::Tables: return list_names(catalog_, false);
       case What::Views: return list_names(catalog_, true);
-      case What::Functions: return list_functions();
+      case What::Functions: return list_functions(environment_.user_functions());
       case What::Columns: return columns();
       case What::CreateTable: return {{"result"}, {{table_sql(table().definition)}}};
       case What::CreateView: return {{"result"}, {{view_sql()}}};
@@ -186,6 +192,11 @@ class Lister {
                      "write SHOW CREATE TABLE");
     }
     const ast::CreateView& definition = view()->definition;
+    if (!definition.query) {
+      throw SqlError(show_.name.span,
+                     fmt::format("{} comes from C++, and has no SQL", quote(show_.name.text)),
+                     "DESCRIBE shows its columns");
+    }
     return fmt::format("CREATE VIEW {}{} AS\n{};\n", quoted_name(definition.name.text),
                        definition.columns.empty() ? "" : " " + names_sql(definition.columns),
                        hide_secrets(definition.text.text()));

@@ -26,7 +26,8 @@ CheckpointedJob::CheckpointedJob(MemoryStorage& storage, const std::string& sql,
     : environment_{storage, output_,
                    [this](const std::string& message) { warnings_.push_back(message); },
                    mix(settings.schedule.seed), settings.schedule.chunk_bytes},
-      script_(compile_script(std::make_shared<Script>(Script{"job.sql", sql}), connectors())),
+      script_(compile_script(std::make_shared<Script>(Script{"job.sql", sql}), connectors(), {},
+                             settings.app)),
       simulation_(settings.schedule.workers, settings.schedule.seed, settings.start) {
   if (!settings.savepoint_path.empty()) {
     savepoint_ = StateFolder::open(storage, settings.savepoint_path);
@@ -40,11 +41,13 @@ CheckpointedJob::CheckpointedJob(MemoryStorage& storage, const std::string& sql,
                                    {.query = inserts ? "inserts" : "select-1",
                                     .folder = folder_ ? &*folder_ : nullptr,
                                     .savepoint = savepoint_ ? &*savepoint_ : nullptr,
+                                    .dropped = settings.dropped,
                                     .interval_ms = settings.interval_ms,
                                     .store = settings.store},
                                    environment_.warn);
   job_ = std::make_unique<Job>(resumption_.plan, simulation_.scheduler(), environment_,
                                JobOptions{.batch_rows = settings.schedule.batch_rows,
+                                          .memory_bytes = settings.schedule.memory_bytes,
                                           .result_format = ResultFormat::JsonLines,
                                           .final_only = settings.final_only,
                                           .resumption = &resumption_});

@@ -18,6 +18,8 @@ struct RunSettings {
   std::string state_path = "state";  // Empty for no checkpoints.
   std::string savepoint_path;
   bool final_only = false;
+  GraphPtr app;
+  Lines dropped;
 };
 
 // One process of `weir run --state`, simulated, with the real checkpointer and store. To kill it,
@@ -38,6 +40,8 @@ class CheckpointedJob {
   // Runs until one more checkpoint is committed, or the job has ended.
   void checkpoint();
   int64_t commits() const;
+  JobReport report() const { return JobReport(*job_); }
+  std::string losses() const { return describe_losses(*job_); }
 
   // The newest checkpoint in its folder.
   std::optional<Manifest> latest() const;

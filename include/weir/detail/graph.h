@@ -6,14 +6,13 @@
 #include <string>
 #include <vector>
 
+#include "weir/detail/endpoints.h"
 #include "weir/detail/handlers.h"
 #include "weir/detail/state.h"
 
 // What an App has been told, as the engine reads it. Nothing here has been checked.
 namespace weir::detail {
 
-class AdapterType;   // In adapters.h.
-class SinkType;      // In sinks.h.
 class FunctionType;  // In functions.h.
 
 struct OutputId {
@@ -35,7 +34,7 @@ struct GraphOutput {
   std::string type_name;
   std::string name;  // Empty for the only one of its type.
   Shape shape;
-  std::shared_ptr<const Sender> sender;  // Without a key, for tables and sinks.
+  std::shared_ptr<const Sender> sender;  // Without a key.
 };
 
 struct GraphInput {
@@ -59,18 +58,19 @@ struct ElementPolicy {
 };
 
 struct GraphNode {
-  enum class Kind { Element, Adapter, Query };
+  enum class Kind { Element, Adapter, Sink, Query };
 
   Kind kind;
   std::string name;  // Of a query, its text.
   std::source_location place;
   std::vector<GraphOutput> outputs = {};  // A query has one.
 
-  std::shared_ptr<const StateType> state = {};  // Of an element or an adapter.
-  std::vector<GraphInput> inputs = {};          // These three are an element's.
+  std::shared_ptr<const StateType> state = {};  // Of all but a query.
+  std::vector<GraphInput> inputs = {};          // Of an element. A sink has one.
   Hooks hooks = {};
   ElementPolicy policy = {};
-  std::shared_ptr<const AdapterType> adapter = {};
+  EndpointHooks endpoint = {};  // Of an adapter or a sink.
+  MakeSinkHandler make_sink_handler = nullptr;
   MakeHandler make_relay = nullptr;  // Of a query. Its instance is a Relay.
 };
 
@@ -78,13 +78,6 @@ struct GraphTable {
   std::string name;
   StreamUse stream;
   std::string time_field;  // Empty if it has no event time.
-  std::source_location place;
-};
-
-struct GraphSink {
-  std::string name;
-  StreamUse stream;
-  std::shared_ptr<const SinkType> type;
   std::source_location place;
 };
 
@@ -102,7 +95,6 @@ struct GraphScript {
 struct Graph {
   std::vector<GraphNode> nodes;
   std::vector<GraphTable> tables;
-  std::vector<GraphSink> sinks;
   std::vector<GraphFunction> functions;
   std::vector<GraphScript> scripts;
 

@@ -5,9 +5,9 @@
 
 #include <fmt/core.h>
 
+#include "base/source_place.h"
 #include "base/text.h"
 #include "data/packed_values.h"
-#include "plan/source_place.h"
 #include "runtime/events.h"
 #include "weir/detail/graph.h"
 
@@ -113,15 +113,12 @@ class EventPacker final : public Operator {
 
 class EventUnpacker final : public Operator {
  public:
-  // `table` is null if only the app's sinks read the output.
   EventUnpacker(const Shape& shape, const std::vector<size_t>& read,
-                const detail::GraphTable* table, size_t batch_rows)
-      : unpacker_(shape, read, table ? ValueUnpacker::Times::ForSql : ValueUnpacker::Times::Any),
-        batch_rows_(batch_rows) {
-    if (!table) return;
-    what_failed_ = fmt::format("an event cannot be a row of {}", quote(table->name));
-    place_ = place_of(table->place);
-  }
+                const detail::GraphTable& table, size_t batch_rows)
+      : unpacker_(shape, read),
+        batch_rows_(batch_rows),
+        what_failed_(fmt::format("an event cannot be a row of {}", quote(table.name))),
+        place_(place_of(table.place)) {}
 
   void push(const Batch&) override { WEIR_UNREACHABLE(); }
 
@@ -170,8 +167,7 @@ std::unique_ptr<Operator> make_event_unpacker(const PlanNode& node,
   const detail::OutputId output{outlet.member, *outlet.output};
   const auto table =
       std::ranges::find(graph.tables, output, [](const auto& each) { return each.stream.from; });
-  return std::make_unique<EventUnpacker>(graph.output(output).shape, outlet.read,
-                                         table == graph.tables.end() ? nullptr : &*table,
+  return std::make_unique<EventUnpacker>(graph.output(output).shape, outlet.read, *table,
                                          context.batch_rows);
 }
 

@@ -6,9 +6,10 @@
 
 #include <fmt/core.h>
 
+#include "base/user_code.h"
 #include "operators/element/event_inbox.h"
 #include "operators/element/instance_context.h"
-#include "operators/element/user_failure.h"
+#include "operators/element/show_key.h"
 
 namespace weir {
 namespace {

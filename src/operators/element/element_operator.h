@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "operators/element/element_spec.h"
-#include "operators/element/event_outbox.h"
+#include "runtime/event_outbox.h"
 #include "runtime/operator.h"
 
 namespace weir {

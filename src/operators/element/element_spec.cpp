@@ -1,7 +1,7 @@
 #include "operators/element/element_spec.h"
 
+#include "base/source_place.h"
 #include "base/text.h"
-#include "plan/source_place.h"
 
 namespace weir {
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "base/clock.h"
-#include "operators/element/event_outbox.h"
 #include "operators/element/instances.h"
+#include "runtime/event_outbox.h"
 
 namespace weir {
 

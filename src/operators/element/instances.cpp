@@ -9,8 +9,10 @@
 #include "data/bytes.h"
 #include "data/column_builder.h"
 #include "data/shape_change.h"
+#include "data/user_object.h"
 #include "runtime/events.h"
 #include "runtime/loop_input.h"
+#include "state/misfit.h"
 #include "state/save_keys.h"
 
 namespace weir {
@@ -64,15 +66,6 @@ Batch rows_of(const InstanceRecords& records, const ObjectStore::Frozen& objects
   return rows;
 }
 
-std::string packed_prototype(const detail::StateType& type) {
-  const Buffer room(type.size);
-  std::string packed;
-  type.construct(room.data());
-  type.save(room.data(), packed);
-  type.destroy(room.data());
-  return packed;
-}
-
 }  // namespace
 
 void* Instances::create(uint32_t slot) {
@@ -124,7 +117,8 @@ class Instances::Restorer {
       in.expect_version(kVersion);
       watermark = std::min(watermark, in.number());
       if (state_) continue;
-      state_.emplace(decode_shape(in.text()), spec_.state->shape, packed_prototype(*spec_.state));
+      state_.emplace(decode_shape(in.text()), spec_.state->shape,
+                     UserObject(*spec_.state).packed());
       while (!in.done()) events_.push_back(decode_shape(in.text()));
     }
     if (!state_) watermark = kNoWatermark;
@@ -168,9 +162,8 @@ class Instances::Restorer {
         refuse(fmt::format(
             "events were on their way round to its input number {}, which has changed", input + 1));
       }
-      if (checks_.size() <= input) checks_.resize(input + 1);
-      if (!checks_[input]) checks_[input].emplace(events_[input], events_[input], "");
-      const std::string_view value = checks_[input]->apply(rows.columns[2]->string_at(row));
+      const std::string_view value = rows.columns[2]->string_at(row);
+      check_packed(value, events_[input]);
       const PackedEvent::Head head{static_cast<uint32_t>(value.size()),
                                    static_cast<uint16_t>(key.size()), static_cast<uint16_t>(input)};
       parcel.append(reinterpret_cast<const char*>(&head), sizeof head).append(key).append(value);
@@ -189,14 +182,7 @@ class Instances::Restorer {
   }
 
   [[noreturn]] void refuse(std::string_view why) const {
-    SqlError error(
-        {}, fmt::format("the saved state of {} does not fit: {}", spec_.title, why),
-        spec_.state_label.empty()
-            ? "undo that change"
-            : fmt::format("undo that change; or, to start it afresh, add --drop-state {}",
-                          spec_.state_label));
-    error.place = spec_.place;
-    throw SqlError(error);
+    refuse_saved_state(spec_.title, why, spec_.state_label, spec_.place);
   }
 
   Instances& instances_;
@@ -204,7 +190,6 @@ class Instances::Restorer {
   Timestamp now_;
   std::optional<ShapeChange> state_;
   std::vector<detail::Shape> events_;
-  std::vector<std::optional<ShapeChange>> checks_;
   std::vector<uint32_t> slots_;
 };
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "expr/expr.h"
+#include "expr/user/user_function.h"
 #include "sql/settings.h"
 
 namespace weir {
@@ -16,11 +17,26 @@ class Scope;
 // What all the binders of one statement share.
 class Environment {
  public:
-  explicit Environment(Settings settings)
-      : settings_(std::move(settings)), context_{settings_.zone()} {}
+  // The functions outlive it.
+  explicit Environment(Settings settings, const UserFunctions* functions = nullptr)
+      : settings_(std::move(settings)), context_{settings_.zone()}, functions_(functions) {}
 
   const Settings& settings() const { return settings_; }
   const BindContext& context() const { return context_; }
+
+  const UserFunctions& user_functions() const {
+    static const UserFunctions kNone;
+    return functions_ ? *functions_ : kNone;
+  }
+  // Null if there is none.
+  const UserFunction* user_function(std::string_view name) const {
+    const auto found = user_functions().find(name);
+    return found == user_functions().end() ? nullptr : &found->second;
+  }
+  bool is_aggregate(std::string_view name) const {
+    const UserFunction* own = user_function(name);
+    return own ? own->is_aggregate() : is_aggregate_function(name);
+  }
 
   // How long the state for the table of this name lasts, by the clock. 0 for ever.
   int64_t ttl_ms(const std::string& table = {}) const {
@@ -37,6 +53,7 @@ class Environment {
  private:
   Settings settings_;
   BindContext context_;
+  const UserFunctions* functions_;
 };
 
 }  // namespace weir

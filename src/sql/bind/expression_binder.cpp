@@ -44,13 +44,14 @@ bool is_among(std::string_view name, std::span<const std::string_view> names) {
 }
 
 // Throws for a name that is no function, as make_call() would, but knowing aggregates too.
-void check_function_name(const ast::Name& function) {
-  static const std::vector<std::string> known = [] {
+void check_function_name(const ast::Name& function, const Environment& environment) {
+  static const std::vector<std::string> builtin = [] {
     std::vector<std::string> names = scalar_function_names();
     for (std::string& name : aggregate_function_names()) names.push_back(std::move(name));
     return names;
   }();
-  if (std::ranges::find(known, function.text) != known.end()) return;
+  if (std::ranges::count(builtin, function.text) > 0 || environment.user_function(function.text))
+    return;
   if (is_among(function.text, kUnsupportedFunctions))
     throw unsupported(function.span, function.text);
   if (is_among(function.text, kRankings)) {
@@ -60,6 +61,8 @@ void check_function_name(const ast::Name& function) {
     throw SqlError(function.span, fmt::format("{} is no value", function.text),
                    "it stands in FROM, or by itself in GROUP BY");
   }
+  std::vector<std::string> known = builtin;
+  for (const auto& [name, own] : environment.user_functions()) known.push_back(name);
   const std::string hint = did_you_mean(function.text, known);
   throw SqlError(function.span, fmt::format("there is no function {}", quote(function.span.text())),
                  hint.empty() ? "docs/functions.md lists those that Weir has" : hint);
@@ -99,8 +102,11 @@ ExprPtr ExpressionBinder::bind_condition(const ast::Expression& expression) cons
 Aggregation::Call ExpressionBinder::bind_aggregate_call(const ast::Expression& expression) const {
   const auto& call = std::get<ast::Call>(expression.form);
   const std::string& name = call.function.text;
+  const UserFunction* own = environment_.user_function(name);
+  std::vector<ExprPtr> arguments = bind(expression.operands);
   Aggregation::Call bound{
-      bind_aggregate(name, bind(expression.operands), environment_.context(), expression.span),
+      own ? own->bind_aggregate(std::move(arguments), expression.span)
+          : bind_aggregate(name, std::move(arguments), environment_.context(), expression.span),
       call.distinct && name != "MIN" && name != "MAX"};
   ExpressionBinder filter_binder = *this;
   filter_binder.clause_ = "FILTER";
@@ -182,8 +188,9 @@ ExprPtr ExpressionBinder::bind_field(ExprPtr row, const ast::Name& field, const 
 ExprPtr ExpressionBinder::bind_call(const ast::Call& call,
                                     const ast::Expression& expression) const {
   const std::string& name = call.function.text;
-  if ((call.distinct || call.filter) && !is_aggregate_function(name)) {
-    if (!Grouping::handles(name) && !is_among(name, kRankings)) check_function_name(call.function);
+  if ((call.distinct || call.filter) && !environment_.is_aggregate(name)) {
+    if (!Grouping::handles(name, environment_) && !is_among(name, kRankings))
+      check_function_name(call.function, environment_);
     throw SqlError(expression.span, fmt::format("{} is no aggregate, so it takes no {}", name,
                                                 call.distinct ? "DISTINCT" : "FILTER"));
   }
@@ -191,13 +198,14 @@ ExprPtr ExpressionBinder::bind_call(const ast::Call& call,
   if (is_among(name, kNeighbours)) {
     throw SqlError(call.function.span, fmt::format("{} needs OVER", name));
   }
-  if (!Grouping::handles(name)) return bind_scalar_call(call, expression);
+  if (!Grouping::handles(name, environment_)) return bind_scalar_call(call, expression);
   if (grouping_) return grouping_->bind_call(call, expression);
-  throw SqlError(expression.span,
-                 fmt::format("{}{} cannot stand in {}",
-                             is_aggregate_function(name) ? "the aggregate " : "", name, clause_),
-                 clause_ == "WHERE" ? "filter groups with HAVING"
-                                    : "compute it in a subquery, and use its column here");
+  throw SqlError(
+      expression.span,
+      fmt::format("{}{} cannot stand in {}",
+                  environment_.is_aggregate(name) ? "the aggregate " : "", name, clause_),
+      clause_ == "WHERE" ? "filter groups with HAVING"
+                         : "compute it in a subquery, and use its column here");
 }
 
 ExprPtr ExpressionBinder::bind_scalar_call(const ast::Call& call,
@@ -206,8 +214,11 @@ ExprPtr ExpressionBinder::bind_scalar_call(const ast::Call& call,
     return make_call("CURRENT_TIMESTAMP", bind(expression.operands), environment_.context(),
                      expression.span);
   }
-  check_function_name(call.function);
+  check_function_name(call.function, environment_);
   std::vector<ExprPtr> arguments = bind(expression.operands);
+  if (const UserFunction* own = environment_.user_function(call.function.text)) {
+    return own->bind_scalar(std::move(arguments), expression.span);
+  }
   if (call.function.text == "CURRENT_WATERMARK" && arguments.size() == 1) {
     const ColumnTraits traits = traits_of(*arguments[0], scope_.columns());
     const Span& span = expression.operands[0]->span;
@@ -229,8 +240,8 @@ ExprPtr ExpressionBinder::bind_over(const ast::Call& call,
                        ? "filter on it with QUALIFY"
                        : "compute it in a subquery, and use its column here");
   }
-  if (!is_aggregate_function(name) && !is_among(name, kRankings)) {
-    check_function_name(call.function);
+  if (!environment_.is_aggregate(name) && !is_among(name, kRankings)) {
+    check_function_name(call.function, environment_);
     throw SqlError(expression.span, fmt::format("{} is no aggregate, so it takes no OVER", name));
   }
   ExpressionBinder inner = *this;

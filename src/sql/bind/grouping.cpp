@@ -82,14 +82,14 @@ Grouping::Grouping(const ast::Select& select, const Scope& scope, Environment& e
   }
 }
 
-bool Grouping::handles(std::string_view function) {
-  return is_aggregate_function(function) || function == "GROUPING" || function == "GROUPING_ID" ||
-         find_window_bound(function);
+bool Grouping::handles(std::string_view function, const Environment& environment) {
+  return environment.is_aggregate(function) || function == "GROUPING" ||
+         function == "GROUPING_ID" || find_window_bound(function);
 }
 
 ExprPtr Grouping::bind_call(const ast::Call& call, const ast::Expression& expression) {
   is_needed_ = true;
-  if (is_aggregate_function(call.function.text)) return add_aggregate(expression);
+  if (environment_.is_aggregate(call.function.text)) return add_aggregate(expression);
   if (find_window_bound(call.function.text)) return bind_window_bound(call, expression);
   return bind_grouping(call, expression);
 }

@@ -18,7 +18,7 @@ class Grouping {
   Grouping(const ast::Select& select, const Scope& scope, Environment& environment);
 
   // Whether the function is an aggregate, GROUPING, or one like TUMBLE_START.
-  static bool handles(std::string_view function);
+  static bool handles(std::string_view function, const Environment& environment);
   ExprPtr bind_call(const ast::Call& call, const ast::Expression& expression);
 
   // Whether the SELECT groups at all.

@@ -55,7 +55,7 @@ ExprPtr OverWindows::bind_call(const ast::Expression& expression, const Expressi
   const auto& call = std::get<ast::Call>(expression.form);
   const std::string& name = call.function.text;
   std::optional<Aggregation::Call> aggregate;
-  if (is_aggregate_function(name)) aggregate = binder.bind_aggregate_call(expression);
+  if (environment_.is_aggregate(name)) aggregate = binder.bind_aggregate_call(expression);
 
   const ast::OverWindow written = spell_out(*call.over);
   Window window{.partition = binder.bind(written.partition_by), .span = expression.span};

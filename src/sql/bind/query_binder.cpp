@@ -56,11 +56,16 @@ Correlated QueryBinder::bind(const ast::Query& query, const QueryPlace& place) {
 }
 
 Relation QueryBinder::bind(const ast::CreateView& view) {
-  // A view cannot see the WITH of the query that reads it.
-  std::vector<CommonTable> hidden = std::exchange(common_tables_, {});
-  Relation result = bind(*view.query, {}).rows;
-  common_tables_ = std::move(hidden);
+  if (!view.query) return bind_published(view.name.text);
+  Relation result = bind_alone(*view.query);
   rename_columns(result.columns, view.columns);
+  return result;
+}
+
+Relation QueryBinder::bind_alone(const ast::Query& query) {
+  std::vector<CommonTable> hidden = std::exchange(common_tables_, {});
+  Relation result = bind(query, {}).rows;
+  common_tables_ = std::move(hidden);
   return result;
 }
 

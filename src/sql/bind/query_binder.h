@@ -17,6 +17,8 @@ class QueryBinder {
 
   Relation bind(const ast::Query& query);
   Relation bind(const ast::CreateView& view);
+  // The ElementNode of a part of the catalog's App. In app.cpp, as is bind_published().
+  PlanPtr bind_part(size_t index);
 
  private:
   struct CommonTable {
@@ -31,6 +33,9 @@ class QueryBinder {
   };
 
   Correlated bind(const ast::Query& query, const QueryPlace& place);
+  // Out of sight of the query that is being bound.
+  Relation bind_alone(const ast::Query& query);
+  Relation bind_published(const std::string& name);
   Correlated bind_subquery(const ast::Query& query, OuterQuery& outer);
   Correlated bind_body(const ast::Query& query, const QueryPlace& place);
   Correlated bind_select_query(const ast::Select& select, const ast::Query& query,

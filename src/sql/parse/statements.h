@@ -50,8 +50,8 @@ struct CreateView {
   bool if_not_exists = false;
   bool is_temporary = false;
   std::vector<Name> columns;
-  QueryPtr query;
-  Span text;  // Of the whole query.
+  QueryPtr query;  // Null for a stream that an App has published.
+  Span text;       // Of the whole query.
 };
 
 struct Drop {

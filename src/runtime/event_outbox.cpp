@@ -1,4 +1,4 @@
-#include "operators/element/event_outbox.h"
+#include "runtime/event_outbox.h"
 
 #include <algorithm>
 #include <cstring>

@@ -1,4 +1,4 @@
-#include "cli/script_state.h"
+#include "engine/script_state.h"
 
 #include <algorithm>
 
@@ -16,22 +16,19 @@ std::string inserts_name(size_t number) {
 
 }  // namespace
 
-ScriptState::ScriptState(const CompiledScript& script, const Arguments& arguments,
+ScriptState::ScriptState(const CompiledScript& script, const StateOptions& options,
                          const RunEnvironment& environment, const Notify& notify) {
   Storage& storage = environment.storage;
-  if (arguments.savepoint_path) savepoint_ = StateFolder::open(storage, *arguments.savepoint_path);
-  if (arguments.state_path) {
-    folder_ = StateFolder::claim(storage, *arguments.state_path, environment.run_id);
-  }
-  if (script.checkpoint_interval_ms && !folder_ && arguments.command == Arguments::Command::Run) {
-    notify("no checkpoints are taken, although the script sets their interval: add --state DIR");
+  if (options.savepoint_path) savepoint_ = StateFolder::open(storage, *options.savepoint_path);
+  if (options.state_path) {
+    folder_ = StateFolder::claim(storage, *options.state_path, environment.run_id);
   }
   if (!savepoint_ && !folder_) return;
 
   StateRequest request{.folder = folder_ ? &*folder_ : nullptr,
                        .savepoint = savepoint_ ? &*savepoint_ : nullptr,
-                       .dropped = arguments.dropped_states};
-  request.interval_ms = arguments.checkpoint_every_ms.value_or(
+                       .dropped = options.dropped_states};
+  request.interval_ms = options.checkpoint_every_ms.value_or(
       script.checkpoint_interval_ms.value_or(request.interval_ms));
   std::vector<std::string> unused = (savepoint_ ? *savepoint_ : *folder_).queries();
   const size_t saved_jobs = unused.size();

@@ -1,4 +1,4 @@
-#include "cli/memory_limit.h"
+#include "engine/memory_limit.h"
 
 #include <unistd.h>
 

@@ -4,15 +4,23 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <vector>
 
-#include "cli/arguments.h"
 #include "connectors/connector.h"
 #include "engine/resumption.h"
 #include "sql/compile.h"
 
 namespace weir {
 
-// The saved state of a script's jobs, as --state and its companions ask for it. It holds the state
+// --state and its companions.
+struct StateOptions {
+  std::optional<std::string> state_path;
+  std::optional<std::string> savepoint_path;
+  std::optional<int64_t> checkpoint_every_ms;
+  std::vector<std::string> dropped_states;
+};
+
+// The saved state of a script's jobs. It holds the state
 // folder for as long as it lives.
 class ScriptState {
  public:
@@ -20,7 +28,7 @@ class ScriptState {
 
   // Looks at every job, so that none starts if the state of a later one must be refused. Throws as
   // prepare_resumption() does.
-  ScriptState(const CompiledScript& script, const Arguments& arguments,
+  ScriptState(const CompiledScript& script, const StateOptions& options,
               const RunEnvironment& environment, const Notify& notify);
   ScriptState(const ScriptState&) = delete;
 

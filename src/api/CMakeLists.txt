@@ -1,0 +1,2 @@
+weir_layer(api USES weir_engine PRIVATE ${CMAKE_DL_LIBS})
+set_property(SOURCE plugins.cpp PROPERTY COMPILE_DEFINITIONS WEIR_PROJECT_VERSION="${PROJECT_VERSION}")
