@@ -7,7 +7,7 @@ COMPILE := cmake --build --preset $(PRESET) --parallel $$(nproc) --target
 .PHONY: build run test bench lint format install package configure clean
 
 build: configure
-	@$(COMPILE) weir weir-bench
+	@$(COMPILE) weir weir_library weir-s4 weir-bench
 
 run: configure
 	@$(COMPILE) weir
@@ -24,6 +24,7 @@ bench: build
 	$(BUILD)/bin/weir-bench checkpoints
 	$(BUILD)/bin/weir-bench nexmark
 	$(BUILD)/bin/weir-bench ysb
+	$(BUILD)/bin/weir-bench s4
 
 lint:
 	@tools/setup.sh lint

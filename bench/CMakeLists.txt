@@ -1,7 +1,7 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "_test\\.cpp$")
 add_executable(weir-bench ${sources})
-# It shares no code with the engine, whose answers it checks.
+# Its references share no code with the engine, whose answers they check.
 target_include_directories(weir-bench PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(weir-bench PRIVATE fmt::fmt nlohmann_json::nlohmann_json simdjson::simdjson
                                          Threads::Threads)
@@ -9,6 +9,7 @@ target_compile_definitions(weir-bench PRIVATE WEIR_BUILD_TYPE="${CMAKE_BUILD_TYP
 set_source_files_properties(kafka_broker.cpp PROPERTIES COMPILE_DEFINITIONS
                             WEIR_SERVICES="${PROJECT_SOURCE_DIR}/tools/services")
 add_dependencies(weir-bench weir)
+add_subdirectory(s4)
 
 # The yardstick gets every instruction of the machine that builds it, so it is not installed.
 set_source_files_properties(simdjson_loop.cpp PROPERTIES COMPILE_OPTIONS "-O3;-march=native")
@@ -22,5 +23,6 @@ if(WEIR_BUILD_TESTS)
   add_test(NAME ysb_answers COMMAND weir-bench ysb --check --events 100000 --threads 2 --skew)
   add_test(NAME live_trades_answers
            COMMAND weir-bench trades --transport generator --window 10 --rate 30001 --seconds 3)
+  add_test(NAME s4_answers COMMAND weir-bench s4 --check)
   add_test(NAME checkpoints_answers COMMAND weir-bench checkpoints --quick --keys 100000 --events 1000000)
 endif()

@@ -20,6 +20,8 @@ Workloads:
                at 2,000,000 a second, and through Kafka at the highest rate that is sustained
   checkpoints  What a checkpoint every second costs a count over millions of keys
   nexmark      Twenty queries over 10 million events of an auction site
+  s4           Processing elements in C++: beside hand-written baselines, in the six S4
+               applications, and step by step
   ysb          The Yahoo Streaming Benchmark, over 5 million JSON events from a file
   ysb-latency  How soon its counts appear, at 100,000 events a second
 
@@ -27,7 +29,8 @@ Options:
   --quick       Less input and fewer rounds: a smoke test
   --json        Print the figures as JSON
   --weir PATH   The program to measure; by default the one beside this
-  --threads N   Weir's workers. By default one a core for trades and checkpoints, and otherwise 1
+  --threads N   Weir's workers. By default one a core for trades, checkpoints and the
+                applications of s4, and otherwise 1
 
 Options for trades, which takes about 25 minutes without any:
   --transport T    Only generator or kafka; --quick leaves Kafka out unless it is named. Or file:
@@ -48,6 +51,14 @@ Options for nexmark and ysb:
   --check       Check the answers, and time nothing
   --skew        For ysb: put events out of order, a few by up to a minute
 
+Options for s4:
+  --part NAME   Only this part. May be repeated. Beside baselines and targets: counter, round-trip,
+                instances, expiry. The applications: ping-pong, router, hashtags, words,
+                classifier, search. The cost of each step: steps
+  --events N    For each application but ping-pong
+  --check       Check the answers on a little input, and print no figures. The applications run on
+                1, 2 and 4 threads, and through crashes
+
 Files go in TMPDIR and take a few GB. A wrong answer exits with 1.
 )";
 
@@ -64,6 +75,7 @@ const Workload& find_workload(std::string_view name) {
        {"--threads", "--transport", "--window", "--rate", "--seconds", "--kafka", "--commit"}},
       {"checkpoints", run_checkpoints, {"--threads", "--keys", "--events"}},
       {"nexmark", run_nexmark, {"--threads", "--query", "--events", "--check"}},
+      {"s4", run_s4, {"--threads", "--part", "--events", "--check"}},
       {"ysb", run_ysb, {"--threads", "--query", "--events", "--check", "--skew"}},
       {"ysb-latency", run_ysb_latency, {"--threads"}}};
   const auto found = std::ranges::find(workloads, name, &Workload::name);
@@ -130,6 +142,8 @@ Request parse(std::span<char*> words) {
       settings.threads = static_cast<int>(number_for(word, value(), 1, 256));
     } else if (is("--query")) {
       settings.queries.emplace_back(value());
+    } else if (is("--part")) {
+      settings.parts.emplace_back(value());
     } else if (is("--events")) {
       settings.events = number_for(word, value(), 10, 1'000'000'000'000);
     } else if (is("--check")) {

@@ -56,6 +56,18 @@ pid_t start_child(const std::function<void()>& work, int output) {
   _exit(0);
 }
 
+[[noreturn]] void become(const std::vector<std::string>& command, const std::string& errors_path, int64_t most_seconds) {
+  std::vector<char*> words;
+  words.reserve(command.size() + 1);
+  for (const std::string& word : command) words.push_back(const_cast<char*>(word.c_str()));
+  words.push_back(nullptr);
+  const int errors = open(errors_path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+  if (errors < 0 || dup2(errors, STDERR_FILENO) < 0) fail("cannot write " + errors_path);
+  alarm(most_seconds);
+  execvp(words[0], words.data());
+  fail("cannot run " + command[0]);
+}
+
 }  // namespace
 
 int64_t wall_clock_us() {
@@ -102,20 +114,7 @@ Cost run_in_child(const std::function<void()>& work, const LineHandler& on_line)
 
 Cost run_program(const std::vector<std::string>& command, const std::string& errors_path,
                  const LineHandler& on_line, int64_t most_seconds) {
-  std::vector<char*> words;
-  words.reserve(command.size() + 1);
-  for (const std::string& word : command) words.push_back(const_cast<char*>(word.c_str()));
-  words.push_back(nullptr);
-  return run_in_child(
-      [&] {
-        const int errors =
-            open(errors_path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
-        if (errors < 0 || dup2(errors, STDERR_FILENO) < 0) fail("cannot write " + errors_path);
-        alarm(most_seconds);
-        execvp(words[0], words.data());
-        fail("cannot run " + command[0]);
-      },
-      on_line);
+  return run_in_child([&] { become(command, errors_path, most_seconds); }, on_line);
 }
 
 int64_t compute_in_child(const std::function<int64_t()>& work) {
@@ -135,6 +134,14 @@ int64_t compute_in_child(const std::function<int64_t()>& work) {
 
 Background::Background(const std::function<void()>& work)
     : child_(start_child(work, STDOUT_FILENO)) {}
+
+Background::Background(const std::vector<std::string>& command, const std::string& errors_path)
+    : Background([&] { become(command, errors_path, 0); }) {}
+
+bool Background::has_ended() const {
+  siginfo_t child{};
+  return waitid(P_PID, child_, &child, WEXITED | WNOHANG | WNOWAIT) != 0 || child.si_pid != 0;
+}
 
 Background::~Background() {
   kill(child_, SIGKILL);

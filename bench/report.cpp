@@ -1,6 +1,7 @@
 #include "bench/report.h"
 
 #include <algorithm>
+#include <cmath>
 #include <fstream>
 #include <thread>
 
@@ -112,6 +113,58 @@ void print_measurements(const std::vector<Measurement>& measurements) {
   }
 }
 
+std::string text_of(const Sheet::Cell& cell) {
+  if (const auto* text = std::get_if<std::string>(&cell)) return *text;
+  if (const auto* count = std::get_if<int64_t>(&cell)) return std::to_string(*count);
+  const auto* figure = std::get_if<double>(&cell);
+  if (!figure) return "-";
+  const double size = std::abs(*figure);
+  return fmt::format("{:.{}f}", *figure, size >= 100 ? 0 : size >= 10 ? 1 : 2);
+}
+
+void print_sheet(const Sheet& sheet) {
+  std::vector<std::vector<std::string>> lines(sheet.rows.size() + 1);
+  for (size_t column = 0; column < sheet.columns.size(); ++column) {
+    bool is_text = false;
+    lines[0].push_back(sheet.columns[column]);
+    for (size_t row = 0; row < sheet.rows.size(); ++row) {
+      const bool has_cell = column < sheet.rows[row].size();
+      is_text |= has_cell && std::holds_alternative<std::string>(sheet.rows[row][column]);
+      lines[row + 1].push_back(has_cell ? text_of(sheet.rows[row][column]) : "");
+    }
+    size_t width = 0;
+    for (const auto& line : lines) width = std::max(width, line.back().size());
+    for (auto& line : lines) {
+      std::string& cell = line.back();
+      cell.insert(is_text ? cell.size() : 0, width - cell.size(), ' ');
+    }
+  }
+  fmt::print("\n{}\n", sheet.title);
+  for (const auto& line : lines) {
+    std::string text;
+    for (const std::string& cell : line) text.append("  ").append(cell);
+    fmt::print("{}\n", text.substr(0, text.find_last_not_of(' ') + 1));
+  }
+  if (!sheet.note.empty()) fmt::print("{}\n", sheet.note);
+}
+
+Json to_json(const Sheet& sheet) {
+  Json json = {{"title", sheet.title}, {"note", sheet.note}, {"rows", Json::array()}};
+  for (const std::vector<Sheet::Cell>& row : sheet.rows) {
+    Json& entry = json["rows"].emplace_back();
+    for (size_t column = 0; column < sheet.columns.size(); ++column) {
+      Json& value = entry[sheet.columns[column]];
+      if (column >= row.size()) continue;
+      std::visit(
+          [&]<typename Value>(const Value& cell) {
+            if constexpr (!std::is_same_v<Value, std::monostate>) value = cell;
+          },
+          row[column]);
+    }
+  }
+  return json;
+}
+
 }  // namespace
 
 double Measurement::median(double Cost::* figure) const {
@@ -123,6 +176,7 @@ void print_table(const Report& report) {
              report.method, processor_name(), std::thread::hardware_concurrency(), WEIR_BUILD_TYPE);
   for (const LiveRun& run : report.live_runs) print_live_run(run);
   if (!report.measurements.empty()) print_measurements(report.measurements);
+  for (const Sheet& sheet : report.sheets) print_sheet(sheet);
   if (report.figures.empty()) return;
   fmt::print("\n");
   for (const Figure& figure : report.figures) {
@@ -151,6 +205,7 @@ void print_json(const Report& report) {
                                     {"peak_mb", sorted(measurement, &Cost::peak_mb)}});
   }
   for (const LiveRun& run : report.live_runs) json["live_runs"].push_back(to_json(run));
+  for (const Sheet& sheet : report.sheets) json["tables"].push_back(to_json(sheet));
   for (const Figure& figure : report.figures) {
     Json entry = {{"name", figure.name}, {"value", figure.value}};
     if (figure.bound) {

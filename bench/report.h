@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "bench/histogram.h"
@@ -58,12 +59,23 @@ struct LiveRun {
   }
 };
 
+// Figures in rows and columns of a workload's own.
+struct Sheet {
+  using Cell = std::variant<std::monostate, std::string, int64_t, double>;
+
+  std::string title;
+  std::vector<std::string> columns;
+  std::vector<std::vector<Cell>> rows;  // One may end early.
+  std::string note;
+};
+
 struct Report {
   std::string workload;
   std::string method;
   std::vector<Measurement> measurements;
   std::vector<Figure> figures;
   std::vector<LiveRun> live_runs;
+  std::vector<Sheet> sheets;
 };
 
 void print_table(const Report& report);

@@ -27,6 +27,7 @@ struct Settings {
   std::optional<int64_t> rate;
   std::optional<int64_t> seconds;
   bool commits = false;
+  std::vector<std::string> parts;  // None means all.
 
   int threads_or_cores() const {
     return threads.value_or(static_cast<int>(std::thread::hardware_concurrency()));
@@ -38,6 +39,7 @@ Report run_trades(const Settings& settings);
 Report run_trades_from_file(const Settings& settings);
 Report run_checkpoints(const Settings& settings);
 Report run_nexmark(const Settings& settings);
+Report run_s4(const Settings& settings);
 Report run_ysb(const Settings& settings);
 Report run_ysb_latency(const Settings& settings);
 

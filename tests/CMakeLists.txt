@@ -1,5 +1,5 @@
-file(GLOB sources CONFIGURE_DEPENDS engine/*.cpp)
-weir_tests(simulated_jobs SOURCES ${sources} USES weir_engine PkgConfig::zstd)
+file(GLOB sources CONFIGURE_DEPENDS engine/*.cpp elements/*.cpp)
+weir_tests(simulated_jobs SOURCES ${sources} USES weir_api PkgConfig::zstd)
 target_include_directories(simulated_jobs_test PRIVATE ${PROJECT_SOURCE_DIR})
 set_source_files_properties(engine/stored_state_test.cpp PROPERTIES COMPILE_DEFINITIONS
                             WEIR_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
@@ -16,6 +16,14 @@ add_test(NAME command_line COMMAND ${Python3_EXECUTABLE} -B -m unittest discover
 add_test(NAME random_queries COMMAND ${Python3_EXECUTABLE} -B
                                      ${CMAKE_CURRENT_SOURCE_DIR}/random_queries_test.py)
 set_tests_properties(command_line random_queries PROPERTIES ENVIRONMENT WEIR=$<TARGET_FILE:weir>)
+
+add_test(NAME installed COMMAND ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/installed_test.py)
+set(flags "-O1 -Wall -Werror")
+if(WEIR_SANITIZE)
+  string(APPEND flags " -fsanitize=${WEIR_SANITIZE}")
+endif()
+set_tests_properties(installed PROPERTIES ENVIRONMENT
+                     "WEIR_BUILD=${PROJECT_BINARY_DIR};CXX=${CMAKE_CXX_COMPILER};CXXFLAGS=${flags}")
 
 # Against a real Kafka and PostgreSQL. `tools/setup.sh test` makes this Python.
 add_test(NAME services COMMAND ${PROJECT_SOURCE_DIR}/build/venv/bin/python -B

@@ -18,7 +18,8 @@ struct Step {
 
 int main() {
   weir::App app;
-  auto starts = app.query<Walk>("SELECT n AS origin, n AS number, 0 AS steps FROM (VALUES 27, 97) t(n)");
+  auto starts =
+      app.query<Walk>("SELECT n AS origin, n AS number, 0 AS steps FROM (VALUES 27, 97) t(n)");
   auto step = app.element<Step>("step").from(starts, &Walk::origin);
   step.from(step.output<Walk>("again").feedback(), &Walk::origin);
   app.sink("print", step.output<Walk>("done"), [](const Walk& walk) {

@@ -32,8 +32,7 @@ int main(int argc, char** argv) {
              WITH ('connector' = 'filesystem', 'path' = 'book.txt', 'format' = 'raw'))");
   auto split = app.element<Split>("split").from(app.query<std::string>("book"));
   auto count = app.element<Count>("count").from(split.output<Word>(), &Word::text);
-  app.sink("print", count.output<Total>(), [](const Total& total) {
-    std::cout << total.word << ' ' << total.count << '\n';
-  });
+  app.sink("print", count.output<Total>(),
+           [](const Total& total) { std::cout << total.word << ' ' << total.count << '\n'; });
   return weir::run_main(app, argc, argv);
 }

@@ -113,6 +113,7 @@ class CrashTrial {
     settings.interval_ms = random_.between(1, random_.one_in(2) ? 5 : 20);
     settings.store.inline_bytes = kInlineBytes[random_.below(5)];
     settings.final_only = case_.output == Output::FinalTable;
+    settings.app = case_.app;
     return settings;
   }
 
@@ -184,7 +185,7 @@ class CrashTrial {
     CheckpointedJob job(storage, case_.script(storage, seed_, "", ""),
                         {.schedule = {.workers = 1},
                          .state_path = "",
-                         .final_only = case_.output == Output::FinalTable});
+                         .final_only = case_.output == Output::FinalTable, .app = case_.app});
     finish(job);
     Reader reader(storage, case_.output);
     reader.read_printed(job.output());

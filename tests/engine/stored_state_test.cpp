@@ -61,6 +61,11 @@ std::string result_of(MemoryStorage& storage, const std::string& sql, RunSetting
   return text;
 }
 
+GraphPtr app_of(const fs::path& fixture) {
+  const auto found = std::ranges::find(recovery_cases(), fixture.filename().string(), &RecoveryCase::name);
+  return found == recovery_cases().end() ? nullptr : found->app;
+}
+
 TEST(StoredState, EveryFixtureRestores) {
   for (const fs::path& version : folders_in(kFixtures)) {
     for (const fs::path& fixture : folders_in(version)) {
@@ -72,7 +77,7 @@ TEST(StoredState, EveryFixtureRestores) {
         }
         ASSERT_FALSE(storage.files_under("state").empty());
         EXPECT_EQ(result_of(storage, read_file(fixture / "job.sql"),
-                            {{.seed = workers, .workers = workers}, SimulatedJob::kNow + 1'000}),
+                            {.schedule = {.seed = workers, .workers = workers}, .start = SimulatedJob::kNow + 1'000, .app = app_of(fixture)}),
                   read_file(fixture / "expected.txt"));
       }
     }
@@ -114,7 +119,7 @@ std::optional<Manifest> kill_before_commit(const RecoveryCase& one, const std::s
   CheckpointedJob job(storage, sql,
                       {.schedule = {.seed = 100, .workers = 2},
                        .store = {.inline_bytes = one.stores_changes ? size_t{0} : 64 << 10},
-                       .final_only = true});
+                       .final_only = true, .app = one.app});
   job.run_for(43);
   for (int i = 0; i < checkpoints; ++i) {
     job.checkpoint();
@@ -159,20 +164,21 @@ void record(const RecoveryCase& one, const fs::path& version) {
     storage = {};
     const std::string sql = script(storage);
     write_file(version / one.name / "job.sql", sql);
-    write_file(version / one.name / "expected.txt", result_of(storage, sql, {.state_path = ""}));
+    write_file(version / one.name / "expected.txt", result_of(storage, sql, {.state_path = "", .app = one.app}));
     return;
   }
   ADD_FAILURE() << one.name << " never wrote a layer of changes";
 }
 
-// Not a test. WEIR_FIXTURES_NAME names a new folder, and WEIR_FIXTURES_CASE limits it to one case.
+// Not a test. WEIR_FIXTURES_NAME names a new folder, and WEIR_FIXTURES_CASE limits it to the cases
+// whose names start so.
 TEST(StoredState, DISABLED_Record) {
   const char* name = std::getenv("WEIR_FIXTURES_NAME");  // NOLINT(concurrency-mt-unsafe)
   const char* only = std::getenv("WEIR_FIXTURES_CASE");  // NOLINT(concurrency-mt-unsafe)
   ASSERT_NE(name, nullptr) << "set WEIR_FIXTURES_NAME";
   ASSERT_FALSE(fs::exists(kFixtures / name)) << "fixtures are never overwritten; give a new name";
   for (const RecoveryCase& one : recovery_cases()) {
-    if (is_recorded(one) && (!only || one.name == only)) record(one, kFixtures / name);
+    if (is_recorded(one) && (!only || one.name.starts_with(only))) record(one, kFixtures / name);
   }
 }
 

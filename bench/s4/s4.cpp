@@ -1,0 +1,42 @@
+#include <algorithm>
+#include <stdexcept>
+
+#include <fmt/core.h>
+
+#include "bench/s4/parts.h"
+
+namespace weir::bench {
+namespace {
+
+struct Part {
+  std::string_view name;
+  void (*run)(const Settings&, Report&);
+};
+
+constexpr Part kParts[] = {{"counter", compare_counters},
+                           {"round-trip", compare_round_trips},
+                           {"instances", measure_instances},
+                           {"expiry", measure_expiry},
+                           {"ping-pong", run_ping_pong}, {"router", run_router}, {"hashtags", run_hashtags}, {"words", run_words}, {"classifier", run_classifier}, {"search", run_search},
+{"steps", measure_steps}};
+
+}  // namespace
+
+Report run_s4(const Settings& settings) {
+  for (const std::string& name : settings.parts) {
+    if (std::ranges::count(kParts, name, &Part::name) == 0) {
+      throw std::invalid_argument(fmt::format("s4 has no part '{}'", name));
+    }
+  }
+  Report report{"s4",
+                "processing elements in C++, flat out (a closed loop) and without checkpoints, "
+                "each run in a process of its own"};
+  for (const Part& part : kParts) {
+    if (settings.parts.empty() || std::ranges::count(settings.parts, part.name) > 0) {
+      part.run(settings, report);
+    }
+  }
+  return settings.only_check ? Report{"s4", "a little input, not timed"} : report;
+}
+
+}  // namespace weir::bench
