@@ -56,7 +56,8 @@ pid_t start_child(const std::function<void()>& work, int output) {
   _exit(0);
 }
 
-[[noreturn]] void become(const std::vector<std::string>& command, const std::string& errors_path, int64_t most_seconds) {
+[[noreturn]] void become(const std::vector<std::string>& command, const std::string& errors_path,
+                         int64_t most_seconds) {
   std::vector<char*> words;
   words.reserve(command.size() + 1);
   for (const std::string& word : command) words.push_back(const_cast<char*>(word.c_str()));

@@ -40,7 +40,8 @@ class Library {
       const std::vector<int64_t>& places = occurrences_[term];
       if (places.empty()) continue;
       const auto holders = static_cast<double>(std::set(places.begin(), places.end()).size());
-      const auto weight = static_cast<int64_t>(std::floor(1000 * std::log(1 + static_cast<double>(documents_) / holders)));
+      const auto weight = static_cast<int64_t>(
+          std::floor(1000 * std::log(1 + static_cast<double>(documents_) / holders)));
       for (const int64_t document : places) scores[document] += weight;
     }
     std::vector<std::pair<int64_t, int64_t>> order;
@@ -85,7 +86,8 @@ Rows router_answer(int64_t events) {
     ++counts[value % 2];
     sums[value % 2] += value;
   }
-  return {fmt::format("even,{},{}", counts[0], sums[0]), fmt::format("odd,{},{}", counts[1], sums[1])};
+  return {fmt::format("even,{},{}", counts[0], sums[0]),
+          fmt::format("odd,{},{}", counts[1], sums[1])};
 }
 
 Rows search_answer(int64_t events, int64_t documents) {

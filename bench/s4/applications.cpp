@@ -18,10 +18,12 @@ Sheet::Cell share(int64_t amount, int64_t count) {
 }
 
 Sheet by_element(const Application& application, const Served& run, int threads) {
-  Sheet sheet{fmt::format("{}: {} events on {} threads in {:.2f} s, {:.2f} M/s, at a peak of {:.0f} MB", application.name,
-                          application.events, threads, millis(run.job_ns) / 1e3,
-                          1e3 * per(static_cast<double>(application.events), run.job_ns), run.cost.peak_mb),
-              {"operator", "events in", "out", "ms", "ns an event", "state MB", "instances made", "bytes each"}};
+  Sheet sheet{
+      fmt::format("{}: {} events on {} threads in {:.2f} s, {:.2f} M/s, at a peak of {:.0f} MB",
+                  application.name, application.events, threads, millis(run.job_ns) / 1e3,
+                  1e3 * per(static_cast<double>(application.events), run.job_ns), run.cost.peak_mb),
+      {"operator", "events in", "out", "ms", "ns an event", "state MB", "instances made",
+       "bytes each"}};
   int64_t exchanges_ns = 0;
   int64_t output_ns = 0;
   int64_t work_ns = 0;
@@ -29,9 +31,11 @@ Sheet by_element(const Application& application, const Served& run, int threads)
     work_ns += one.cpu_ns;
     if (one.name.starts_with("Element") || one.name.starts_with("Adapter")) {
       const bool all_stay = one.instances_left == one.instances_created;
-      sheet.rows.push_back({one.name, one.rows_in, one.rows_out, millis(one.cpu_ns), share(one.cpu_ns, one.rows_in),
-                            static_cast<double>(one.state_bytes) / 1e6, one.instances_created,
-                            all_stay && one.instances_left > 1000 ? share(one.state_bytes, one.instances_left) : Sheet::Cell()});
+      sheet.rows.push_back(
+          {one.name, one.rows_in, one.rows_out, millis(one.cpu_ns), share(one.cpu_ns, one.rows_in),
+           static_cast<double>(one.state_bytes) / 1e6, one.instances_created,
+           all_stay && one.instances_left > 1000 ? share(one.state_bytes, one.instances_left)
+                                                 : Sheet::Cell()});
     } else {
       (one.name == "Exchange" ? exchanges_ns : output_ns) += one.cpu_ns;
     }
@@ -39,7 +43,10 @@ Sheet by_element(const Application& application, const Served& run, int threads)
   sheet.rows.push_back({"routing", {}, {}, millis(exchanges_ns)});
   sheet.rows.push_back({"writing the results", {}, {}, millis(output_ns)});
   sheet.rows.push_back({"all work", {}, {}, millis(work_ns), share(work_ns, application.events)});
-  sheet.rows.push_back({"waiting and scheduling", {}, {}, millis(std::max<int64_t>(threads * run.job_ns - work_ns, 0))});
+  sheet.rows.push_back({"waiting and scheduling",
+                        {},
+                        {},
+                        millis(std::max<int64_t>(threads * run.job_ns - work_ns, 0))});
   return sheet;
 }
 
@@ -66,16 +73,23 @@ Sheet rallies(const Settings& settings) {
     int threads;
     int processes;
   };
-  const std::vector<int64_t> sizes = settings.quick || settings.only_check ? std::vector<int64_t>{8, 256} : std::vector<int64_t>{8, 16, 32, 64, 128, 256};
-  Sheet sheet{"ping-pong: round trips, in microseconds", {"A and B on", "pairs", "bytes", "trips/s", "min", "mean", "p50", "p90", "p99", "p99.9", "p99.99", "max"}};
-  for (const Placement& place : {Placement{"one thread", 1, 1}, {"two threads", 2, 1}, {"two processes", 1, 2}}) {
+  const std::vector<int64_t> sizes = settings.quick || settings.only_check
+                                         ? std::vector<int64_t>{8, 256}
+                                         : std::vector<int64_t>{8, 16, 32, 64, 128, 256};
+  Sheet sheet{"ping-pong: round trips, in microseconds",
+              {"A and B on", "pairs", "bytes", "trips/s", "min", "mean", "p50", "p90", "p99",
+               "p99.9", "p99.99", "max"}};
+  for (const Placement& place :
+       {Placement{"one thread", 1, 1}, {"two threads", 2, 1}, {"two processes", 1, 2}}) {
     for (const int64_t pairs : {1, 64}) {
       for (const int64_t size : sizes) {
-        const Trial trial(settings, ping_pong(pairs, size_for(settings, 100'000, 10'000), size, place.processes));
+        const Trial trial(
+            settings, ping_pong(pairs, size_for(settings, 100'000, 10'000), size, place.processes));
         trial.run(place.threads);
         auto& row = sheet.rows.emplace_back(std::vector<Sheet::Cell>{place.name, pairs, size});
         const std::vector<std::string> fields = fields_of(trial.rows()[0]);
-        for (const std::string& field : std::span(fields).subspan(1)) row.push_back(field.empty() ? Sheet::Cell() : std::stod(field));
+        for (const std::string& field : std::span(fields).subspan(1))
+          row.push_back(field.empty() ? Sheet::Cell() : std::stod(field));
       }
     }
   }
@@ -85,7 +99,8 @@ Sheet rallies(const Settings& settings) {
 }  // namespace
 
 void run_ping_pong(const Settings& settings, Report& report) {
-  examine(settings, settings.only_check ? ping_pong(4, 100'000, 64) : ping_pong(64, 100'000, 64), report);
+  examine(settings, settings.only_check ? ping_pong(4, 100'000, 64) : ping_pong(64, 100'000, 64),
+          report);
   report.sheets.push_back(rallies(settings));
 }
 
@@ -93,14 +108,18 @@ void run_router(const Settings& settings, Report& report) {
   examine(settings, router(events_for(settings, 20'000'000)), report);
 }
 
-void run_hashtags(const Settings& settings, Report& report) { examine(settings, hashtags(events_for(settings)), report); }
+void run_hashtags(const Settings& settings, Report& report) {
+  examine(settings, hashtags(events_for(settings)), report);
+}
 
 void run_words(const Settings& settings, Report& report) {
   examine(settings, words(events_for(settings)), report);
   examine(settings, words(events_for(settings), 10'000'000), report);
 }
 
-void run_classifier(const Settings& settings, Report& report) { examine(settings, classifier(events_for(settings)), report); }
+void run_classifier(const Settings& settings, Report& report) {
+  examine(settings, classifier(events_for(settings)), report);
+}
 
 void run_search(const Settings& settings, Report& report) {
   const int64_t documents = size_for(settings, 100'000, 100'000);

@@ -40,7 +40,8 @@ struct Opener {
 // An account's number in hexadecimal, with letters for digits.
 struct TextKey {
   explicit TextKey(uint64_t account) {
-    for (size_t i = 0; i < text.size(); ++i) text[i] = static_cast<char>('a' + (account >> 4 * i) % 16);
+    for (size_t i = 0; i < text.size(); ++i)
+      text[i] = static_cast<char>('a' + (account >> 4 * i) % 16);
   }
   operator std::string_view() const { return {text.data(), text.size()}; }
 
@@ -119,7 +120,8 @@ void measure_instances(const Settings& settings, Report& report) {
   Sheet sheet{fmt::format("The memory of {} instances", keys),
               {"keys", "key bytes", "state bytes", "MB before", "peak MB", "bytes each",
                "beyond key and state", "M created/s"}};
-  sheet.note = "All the growth of the process's resident memory is counted, the engine's start too.";
+  sheet.note =
+      "All the growth of the process's resident memory is counted, the engine's start too.";
   std::vector<std::vector<Footprint>> rounds(loads.size());
   for (int round = 0; round < rounds_for(settings, 3); ++round) {
     for (size_t i = 0; i < loads.size(); ++i) {
@@ -167,7 +169,8 @@ void measure_expiry(const Settings& settings, Report& report) {
     }
     report.figures.push_back(
         {"peak memory at 10x the keys: " + name,
-         median_of(rounds[1], &Footprint::peak_mb) / median_of(rounds[0], &Footprint::peak_mb), 1.2});
+         median_of(rounds[1], &Footprint::peak_mb) / median_of(rounds[0], &Footprint::peak_mb),
+         1.2});
   }
   report.sheets.push_back(std::move(sheet));
 }

@@ -230,7 +230,8 @@ void compare_round_trips(const Settings& settings, Report& report) {
   }
   report.sheets.push_back(std::move(sheet));
   const double weir_us = players[0].trip_us();
-  report.figures.push_back({"round trip over a futex's on two cores", weir_us / players[1].trip_us()});
+  report.figures.push_back(
+      {"round trip over a futex's on two cores", weir_us / players[1].trip_us()});
   // With one core there is nothing to hold it to.
   if (usable_cores().size() > 1) report.figures.back().bound = 0.25;
   report.figures.push_back({"round trip over an unpinned futex's", weir_us / players[2].trip_us()});

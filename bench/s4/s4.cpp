@@ -13,12 +13,12 @@ struct Part {
   void (*run)(const Settings&, Report&);
 };
 
-constexpr Part kParts[] = {{"counter", compare_counters},
-                           {"round-trip", compare_round_trips},
-                           {"instances", measure_instances},
-                           {"expiry", measure_expiry},
-                           {"ping-pong", run_ping_pong}, {"router", run_router}, {"hashtags", run_hashtags}, {"words", run_words}, {"classifier", run_classifier}, {"search", run_search},
-{"steps", measure_steps}};
+constexpr Part kParts[] = {{"counter", compare_counters},    {"round-trip", compare_round_trips},
+                           {"instances", measure_instances}, {"expiry", measure_expiry},
+                           {"ping-pong", run_ping_pong},     {"router", run_router},
+                           {"hashtags", run_hashtags},       {"words", run_words},
+                           {"classifier", run_classifier},   {"search", run_search},
+                           {"steps", measure_steps}};
 
 }  // namespace
 

@@ -125,7 +125,8 @@ class Rig {
     emit(keyed_sender(), [&](const Element& parcel) {
       watch.time([&] { exchange.send(parcel); });
       for (const auto& channel : channels) {
-        while (const auto part = channel->poll()) received += static_cast<int64_t>(part->batch.rows);
+        while (const auto part = channel->poll())
+          received += static_cast<int64_t>(part->batch.rows);
       }
       scheduler_.step(0);
     });
@@ -151,11 +152,12 @@ class Rig {
   void find_create_and_handle() {
     Instances instances(spec_);
     EventInbox inbox;
-    const EventOutbox outbox(graph_->nodes[kElement].outputs, SIZE_MAX);
+    EventOutbox outbox(graph_->nodes[kElement].outputs, SIZE_MAX);
     InstanceContext context(spec_, instances.records, outbox, clock_);
     const std::unique_ptr<detail::Handler> handler = spec_.inlets[0].make_handler();
     Stopwatch finding, creating, handling;
     std::optional<EventInbox::Run> run;
+    std::vector<detail::Call> calls;
     emit(keyed_sender(), [&](const Element& parcel) {
       inbox.add(parcel.events);
       while (finding.time([&] { run = inbox.next(instances.records.keys); }), run) {
@@ -166,10 +168,11 @@ class Rig {
           });
         }
         handling.time([&] {
-          for (size_t i = 0; i < run->slots.size(); ++i) {
-            handler->handle(instances.objects.edit(run->slots[i]), run->events[i].value().data(),
-                            context);
-          }
+          calls.resize(run->slots.size());
+          for (size_t i = 0; i < calls.size(); ++i)
+            calls[i] = {instances.objects.edit(run->slots[i]), run->events[i].value().data(),
+                        run->slots[i]};
+          handler->handle(calls, context, context);
         });
       }
     });
@@ -184,7 +187,8 @@ class Rig {
   }
 
   std::unique_ptr<ElementOperator> new_operator() {
-    return make_element(spec_, std::make_shared<EventOutbox>(graph_->nodes[kElement].outputs, SIZE_MAX),
+    return make_element(spec_,
+                        std::make_shared<EventOutbox>(graph_->nodes[kElement].outputs, SIZE_MAX),
                         {clock_, meter_, 4096});
   }
 

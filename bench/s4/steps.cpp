@@ -71,23 +71,22 @@ Sheet start_sheet(const Settings& settings) {
     rounds.emplace_back(in_child(start_and_stop)).process = process.wall_s * 1e9;
   }
   const auto us = [&](double StartCosts::* step) { return median_of(rounds, step) / 1e3; };
-  return {
-      "Starting, in microseconds of wall time",
-      {"step", "Weir", "S4", "S4's operation", "Weir's method"},
-      {{"start a node", us(&StartCosts::process), 1762e3, "S4Bootstrap.run",
-        "all of a process that runs SELECT 1"},
-       {"build the graph", us(&StartCosts::build), 412e3, "App.init",
-        "an App of an adapter, an element and a sink"},
-       {"  subscribe to a source", us(&StartCosts::subscribe), 94.6e3, "App.createInputStream",
-        "App::adapter() and output()"},
-       {"  attach a key function", us(&StartCosts::set_key), 1518.0, "set key (21 if dynamic)",
-        "ElementRef::from()"},
-       {"start the graph", us(&StartCosts::start), 32.4e3, "App.start",
-        "from run() to the adapter's first read()"},
-       {"end it", us(&StartCosts::stop), {}, {}, "from there until run() returns"},
-       {"apply configuration", {}, 17.5e3, "DefaultCoreModule.configure", "part of the start"},
-       {"write to the coordinator", {}, 93.3e3, "addInputStream", "absent: no coordinator"},
-       {"register a stream", {}, 38.6e3, "createStreamPaths", "absent: no coordinator"}}};
+  return {"Starting, in microseconds of wall time",
+          {"step", "Weir", "S4", "S4's operation", "Weir's method"},
+          {{"start a node", us(&StartCosts::process), 1762e3, "S4Bootstrap.run",
+            "all of a process that runs SELECT 1"},
+           {"build the graph", us(&StartCosts::build), 412e3, "App.init",
+            "an App of an adapter, an element and a sink"},
+           {"  subscribe to a source", us(&StartCosts::subscribe), 94.6e3, "App.createInputStream",
+            "App::adapter() and output()"},
+           {"  attach a key function", us(&StartCosts::set_key), 1518.0, "set key (21 if dynamic)",
+            "ElementRef::from()"},
+           {"start the graph", us(&StartCosts::start), 32.4e3, "App.start",
+            "from run() to the adapter's first read()"},
+           {"end it", us(&StartCosts::stop), {}, {}, "from there until run() returns"},
+           {"apply configuration", {}, 17.5e3, "DefaultCoreModule.configure", "part of the start"},
+           {"write to the coordinator", {}, 93.3e3, "addInputStream", "absent: no coordinator"},
+           {"register a stream", {}, 38.6e3, "createStreamPaths", "absent: no coordinator"}}};
 }
 
 // One kind of key set: its steps, and then the whole of the same work in a real run.
@@ -106,7 +105,8 @@ Round measure_round(const std::function<KeySequence()>& sequence, int64_t events
   const AppRun run = in_child([&] { return run_counter(sequence(), {}); });
   const auto metered = [&](std::string_view kind) {
     int64_t ns = 0;
-    for (const RunReport::Operator& one : run.report.operators) ns += one.name.starts_with(kind) ? one.cpu_ns : 0;
+    for (const RunReport::Operator& one : run.report.operators)
+      ns += one.name.starts_with(kind) ? one.cpu_ns : 0;
     return per(static_cast<double>(ns), events);
   };
   round.metered_adapter = metered("Adapter");
@@ -143,10 +143,12 @@ void measure_steps(const Settings& settings, Report& report) {
   };
   const auto add_absent = [&](std::string step, double published, std::string operation,
                               std::string why) {
-    steps.rows.push_back({std::move(step), {}, {}, {}, published, std::move(operation), std::move(why)});
+    steps.rows.push_back(
+        {std::move(step), {}, {}, {}, published, std::move(operation), std::move(why)});
   };
   add("emit", "event", &Round::emit, 20062.4, "Stream.put", "emit() into an EventOutbox");
-  add("  extract the key", "event",
+  add(
+      "  extract the key", "event",
       [](const Round& round) { return round.emit - round.emit_without_key; }, 7604.7, "Key.get",
       "that, less the same without a key");
   add("route to one thread", "event", &Round::route_to_one, 598.8, "getPartitionCount",
@@ -161,8 +163,8 @@ void measure_steps(const Settings& settings, Report& report) {
       "ElementOperator::pull()");
   add("  find the instance", "event", &Round::find, 64748.7, "getInstanceForKey",
       "EventInbox and KeyTable; adds new keys");
-  add("  create it", "instance", &Round::create_per_instance, 24250.0, "create PE (18200 if dynamic)",
-      "Instances::create()");
+  add("  create it", "instance", &Round::create_per_instance, 24250.0,
+      "create PE (18200 if dynamic)", "Instances::create()");
   add("  handle", "event", &Round::handle, 86657.3, "handleInputEvent", "unpack, and call on()");
   add("freeze", "checkpoint", &Round::freeze_per_checkpoint, {}, {},
       "freeze(): the worker's pause");
@@ -192,7 +194,8 @@ void measure_steps(const Settings& settings, Report& report) {
   add_sum("  the element's", &Round::metered_element);
   report.sheets.push_back(std::move(sums));
   const auto share = [](const Round& round) { return round.sum() / round.whole_run; };
-  report.figures.push_back({"sum of the steps over the whole run: fixed keys", median_of(fixed, share)});
+  report.figures.push_back(
+      {"sum of the steps over the whole run: fixed keys", median_of(fixed, share)});
   report.figures.push_back(
       {"sum of the steps over the whole run: growing keys", median_of(growing, share)});
   report.figures.push_back(

@@ -23,11 +23,14 @@ void add_rows(const fs::path& path, Rows& rows) {
 
 Served read_stats(const std::string& path, const Cost& cost) {
   const nlohmann::json stats = nlohmann::json::parse(content_of(path));
-  require(stats.at("late_rows") == 0 && stats.at("bad_rows") == 0 && stats.at("shed_rows") == 0, "events were dropped");
+  require(stats.at("late_rows") == 0 && stats.at("bad_rows") == 0 && stats.at("shed_rows") == 0,
+          "events were dropped");
   Served served{{cost}, stats.at("wall_ns")};
   for (const nlohmann::json& one : stats.at("operators")) {
-    served.report.operators.push_back({one.at("name"), one.at("details"), one.at("rows_in"), one.at("rows_out"), one.at("shed_rows"),
-         one.at("instances_created"), one.at("instances_left"), one.at("cpu_ns"), one.at("state_bytes")});
+    served.report.operators.push_back({one.at("name"), one.at("details"), one.at("rows_in"),
+                                       one.at("rows_out"), one.at("shed_rows"),
+                                       one.at("instances_created"), one.at("instances_left"),
+                                       one.at("cpu_ns"), one.at("state_bytes")});
   }
   return served;
 }
@@ -44,7 +47,8 @@ fs::path newest_in(const fs::path& folder) {
 }  // namespace
 
 // Rows are held only by children, since this process's memory would count against later ones.
-Trial::Trial(const Settings& settings, Application application) : settings_(settings), application_(std::move(application)) {
+Trial::Trial(const Settings& settings, Application application)
+    : settings_(settings), application_(std::move(application)) {
   compute_in_child([&] {
     Rows answer = application_.answer();
     std::ranges::sort(answer);
@@ -70,7 +74,8 @@ void Trial::run_through_crashes() const {
   for (const char* folder : {"out", "state"}) fs::remove_all(path(folder));
   for (const int threads : {4, 1, 2}) {
     std::vector<std::string> slowed = with_state(threads);
-    if (application_.name != "ping-pong") slowed.insert(slowed.end(), {"--rate", std::to_string(application_.events / 5 + 1)});
+    if (application_.name != "ping-pong")
+      slowed.insert(slowed.end(), {"--rate", std::to_string(application_.events / 5 + 1)});
     const Background doomed(slowed, path("messages"));
     for (int checkpoints = 0; checkpoints < threads + 2; ++checkpoints) {
       const fs::path last = newest_in(path("state/checkpoints"));
@@ -78,7 +83,8 @@ void Trial::run_through_crashes() const {
         std::this_thread::sleep_for(std::chrono::milliseconds(1));
       }
     }
-    require(threads != 4 || !doomed.has_ended(), "it ended before its first crash\n" + content_of(path("messages")));
+    require(threads != 4 || !doomed.has_ended(),
+            "it ended before its first crash\n" + content_of(path("messages")));
   }
   finish(with_state(2));
   check(nullptr);
@@ -96,7 +102,8 @@ Rows Trial::rows() const {
 std::vector<std::string> Trial::command(int threads) const {
   std::vector<std::string> words = {fs::path(settings_.weir).replace_filename("weir-s4")};
   words.insert(words.end(), application_.arguments.begin(), application_.arguments.end());
-  words.insert(words.end(), {"--quiet", "--threads", std::to_string(threads), "--output", path("out"), "--stats", path("stats")});
+  words.insert(words.end(), {"--quiet", "--threads", std::to_string(threads), "--output",
+                             path("out"), "--stats", path("stats")});
   return words;
 }
 
@@ -104,7 +111,8 @@ Cost Trial::finish(const std::vector<std::string>& command) const {
   try {
     return run_program(command, path("messages"), [](std::string_view) {});
   } catch (const std::runtime_error& error) {
-    throw std::runtime_error(fmt::format("{}: {}\n{}", application_.name, error.what(), content_of(path("messages"))));
+    throw std::runtime_error(
+        fmt::format("{}: {}\n{}", application_.name, error.what(), content_of(path("messages"))));
   }
 }
 
@@ -117,10 +125,13 @@ void Trial::check(const RunReport* report) const {
       return 0;
     });
   } catch (const std::runtime_error& error) {
-    throw std::runtime_error(fmt::format("{}{}: {}", application_.name, report ? "" : " after crashes", error.what()));
+    throw std::runtime_error(
+        fmt::format("{}{}: {}", application_.name, report ? "" : " after crashes", error.what()));
   }
 }
 
-std::string Trial::path(std::string_view name) const { return fmt::format("{}/{}", settings_.folder, name); }
+std::string Trial::path(std::string_view name) const {
+  return fmt::format("{}/{}", settings_.folder, name);
+}
 
 }  // namespace weir::bench

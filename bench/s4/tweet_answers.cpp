@@ -25,14 +25,16 @@ struct Tweet {
 };
 
 Tweet tweet_at(int64_t id, uint64_t run_key = 1, int64_t vocabulary = 0) {
-  static const Zipf words(50'000, 1.0), hashtags(10'000, 1.1), reactions(10'000, 1.5), authors(100'000, 1.0);
+  static const Zipf words(50'000, 1.0), hashtags(10'000, 1.1), reactions(10'000, 1.5),
+      authors(100'000, 1.0);
   Draws draws(id, run_key);
   Tweet tweet;
   const int64_t language = draws.below(100);
   tweet.language = (language >= 60) + (language >= 90);
   tweet.is_retweet = draws.below(100) < 30;
   tweet.words.resize(5 + draws.below(16));
-  for (int64_t& word : tweet.words) word = vocabulary > 0 ? 1 + draws.below(vocabulary) : words.draw(draws);
+  for (int64_t& word : tweet.words)
+    word = vocabulary > 0 ? 1 + draws.below(vocabulary) : words.draw(draws);
   tweet.hashtags.resize(draws.below(4));
   for (int64_t& hashtag : tweet.hashtags) hashtag = hashtags.draw(draws);
   tweet.age_s = draws.below(86'400);
@@ -75,7 +77,8 @@ class Filter {
     for (const int64_t rank : tweet.words) {
       const auto found = counts_.find({tweet.language, rank});
       if (found == counts_.end()) continue;
-      sum += std::log((found->second[is_subjective] + 1) / (words_[is_subjective] + static_cast<double>(counts_.size())));
+      sum += std::log((found->second[is_subjective] + 1) /
+                      (words_[is_subjective] + static_cast<double>(counts_.size())));
     }
     return sum;
   }
@@ -93,8 +96,12 @@ Features features_of(const Tweet& tweet) {
   const auto tweets = static_cast<double>(counts.draw(draws) - 1);
   const auto followers = static_cast<double>(counts.draw(draws) - 1);
   const auto followees = static_cast<double>(counts.draw(draws) - 1);
-  return {std::log(1 + tweets), std::log(1 + followers), std::log(1 + followers / (1 + followees)),
-          draws.below(100) < 2 ? 1.0 : 0.0, std::log(1 + tweet.retweets), std::log(1 + tweet.favorites),
+  return {std::log(1 + tweets),
+          std::log(1 + followers),
+          std::log(1 + followers / (1 + followees)),
+          draws.below(100) < 2 ? 1.0 : 0.0,
+          std::log(1 + tweet.retweets),
+          std::log(1 + tweet.favorites),
           std::pow(2, static_cast<double>(-tweet.age_s) / 3600)};
 }
 
@@ -113,7 +120,8 @@ Rows hashtags_answer(int64_t events) {
     const char* kind = is_retweet ? "RT" : "NRT";
     rows.push_back(fmt::format("{},0,,{}", kind, tweets[is_retweet]));
     std::vector<std::pair<int64_t, std::string>> order;
-    for (const auto& [rank, count] : counts[is_retweet]) order.emplace_back(-count, fmt::format("#t{}", rank));
+    for (const auto& [rank, count] : counts[is_retweet])
+      order.emplace_back(-count, fmt::format("#t{}", rank));
     std::ranges::sort(order);
     for (size_t i = 0; i < std::min<size_t>(order.size(), 5); ++i) {
       rows.push_back(fmt::format("{},{},{},{}", kind, i + 1, order[i].second, -order[i].first));
@@ -159,7 +167,8 @@ Rows classifier_answer(int64_t events) {
       Features f = features_of(tweet);
       for (size_t i = 0; i < most.size(); ++i) f[i] = most[i] == 0 ? 0 : f[i] / most[i];
       const auto [name, weight] = filter.classify(tweet);
-      order.emplace_back(-weight * ((f[0] + f[1] + f[2] + f[3]) / 4 + (f[4] + f[5] + f[6]) / 3) / 2, id, name);
+      order.emplace_back(-weight * ((f[0] + f[1] + f[2] + f[3]) / 4 + (f[4] + f[5] + f[6]) / 3) / 2,
+                         id, name);
     }
     std::ranges::sort(order);
     for (size_t i = 0; i < std::min<size_t>(order.size(), 10); ++i) {

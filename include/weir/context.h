@@ -30,7 +30,7 @@ class Emitter {
     for (const detail::OpenOutput& open : outputs_) {
       if (open.type != detail::kTypeId<Event> || open.name != output) continue;
       for (const auto& reader : open.readers)
-        reader.sender->send(&event, *reader.buffer, reader.label);
+        reader.sender->send_typed(event, *reader.buffer, reader.label);
       return;
     }
     fail_on_output(detail::type_name<Event>(), output);

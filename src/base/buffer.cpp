@@ -6,9 +6,10 @@ namespace weir {
 
 // The allocator's per-thread size classes are the pool: programs link mimalloc.
 Buffer::Buffer(size_t size) : size_(size) {
-  char* bytes = new char[size + kPadding];
+  std::shared_ptr<char[]> whole = std::make_shared_for_overwrite<char[]>(size + kPadding);
+  char* bytes = whole.get();
   std::memset(bytes + size, 0, kPadding);
-  data_.reset(bytes, std::default_delete<char[]>());
+  data_ = std::shared_ptr<char>(std::move(whole), bytes);
 }
 
 Buffer Buffer::slice(size_t offset, size_t size) const {

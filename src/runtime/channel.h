@@ -1,9 +1,9 @@
 #pragma once
 
 #include <atomic>
-#include <deque>
-#include <mutex>
+#include <memory>
 #include <optional>
+#include <vector>
 
 #include "runtime/input.h"
 #include "runtime/scheduler.h"
@@ -14,32 +14,55 @@ namespace weir {
 //
 // The sender has credit while the queued bytes are below the limit. It checks before it produces
 // and may overdraw by one element, so sending never fails and never waits.
+//
+// It is a ring of cells that grows when it is full. There is no lock, and while both sides are busy
+// only the cells pass between their cores.
 class Channel final : public Input {
  public:
-  Channel(Runnable& sender, Runnable& receiver, size_t limit_bytes)
-      : sender_(sender), receiver_(receiver), limit_bytes_(limit_bytes) {}
+  Channel(Runnable& sender, Runnable& receiver, size_t limit_bytes);
 
-  bool has_credit() const { return queued_bytes_ < limit_bytes_; }
-  bool is_far_overdrawn() const { return queued_bytes_ / 2 > limit_bytes_; }
-  // Once it is closed, all that is sent is dropped.
-  bool is_closed() const { return closed_; }
+  // For the sender. After either answer that holds it back, it is woken when there is credit.
+  bool has_credit() { return is_below(limit_bytes_); }
+  bool is_far_overdrawn() { return !has_credit() && !is_below(2 * limit_bytes_); }
   void send(Element element);
+
+  // Once it is closed, all that is sent is dropped. For any thread.
+  bool is_closed() const { return closed_; }
+
   std::optional<Element> poll() override;
   void close() override;
 
  private:
-  struct Queued {
+  struct alignas(64) Cell {
+    std::atomic<bool> is_full = false;
+    Cell* next = nullptr;
+    size_t bytes = 0;
+    const char* events = nullptr;  // Those of the element, to fetch them sooner.
     Element element;
-    size_t bytes;
   };
 
+  bool is_below(size_t bytes) {
+    return sent_bytes_ - known_taken_bytes_ < bytes || look_again(bytes);
+  }
+  bool look_again(size_t bytes);
+  void keep_a_cell_ahead();
+  std::optional<Element> take();
+
   Runnable& sender_;
-  Runnable& receiver_;
   size_t limit_bytes_;
-  std::atomic<size_t> queued_bytes_ = 0;
   std::atomic<bool> closed_ = false;
-  std::mutex mutex_;
-  std::deque<Queued> queue_;
+  Doorbell bell_;
+
+  // The sender's. The cell at the tail and the one after it are empty.
+  alignas(64) Cell* tail_;
+  size_t sent_bytes_ = 0;
+  size_t known_taken_bytes_ = 0;
+  std::vector<std::unique_ptr<Cell>> cells_;
+
+  // The receiver's, until the sender runs short.
+  alignas(64) Cell* head_;
+  std::atomic<size_t> taken_bytes_ = 0;
+  std::atomic<size_t> wake_sender_at_ = SIZE_MAX;  // Of those.
 };
 
 }  // namespace weir

@@ -51,6 +51,7 @@ class EventOutbox::Outlet final : public detail::EventBuffer {
   void make_room(size_t key_size, size_t value_size) override {
     check_sizes(key_size, value_size);
     seal();
+    if (outbox_.announcement_) *outbox_.announcement_ = true;
     if (outbox_.parcel_bytes_ > outbox_.most_bytes_) {
       throw RunError(fmt::format("one call has emitted {}, which is over the memory limit",
                                  format_bytes(static_cast<int64_t>(outbox_.parcel_bytes_))),

@@ -29,6 +29,8 @@ class EventOutbox {
 
   // A full parcel is waiting, so it is time to stop and take it.
   bool has_parcel() const { return !parcels_.empty(); }
+  // From now on it sets the flag whenever one becomes full.
+  void announce_parcels(bool& flag) { announcement_ = &flag; }
   // Makes parcels of all that was emitted so far.
   void seal();
   std::optional<Element> take();
@@ -43,6 +45,7 @@ class EventOutbox {
   std::deque<Element> parcels_;
   size_t parcel_bytes_ = 0;
   size_t most_bytes_;
+  bool* announcement_ = nullptr;
 };
 
 }  // namespace weir

@@ -12,7 +12,7 @@ size_t Loop::add_seat(size_t member, Runnable& task) {
 }
 
 void Loop::hold() {
-  has_sent_.store(true, std::memory_order_relaxed);
+  if (!has_sent_.load(std::memory_order_relaxed)) has_sent_ = true;
   ++holds_;
 }
 

@@ -29,7 +29,10 @@ class Loop {
   // Before a parcel is sent inside, and after it or a turn has been handled.
   void hold();
   void release();
+  // A hold() may come soon. This fetches its count from the core that had it last.
+  void expect_hold() const { __builtin_prefetch(&holds_, 1); }
   bool take_turn(size_t seat);
+  void wake(size_t seat) const { seats_[seat]->task.wake(); }
 
   // All that read its results have had enough.
   bool is_unwanted() const;
@@ -58,10 +61,9 @@ class Loop {
   std::vector<std::unique_ptr<Seat>> seats_;
   std::vector<std::shared_ptr<const Channel>> exits_;
   std::atomic<bool> is_closed_ = false;
-
-  // These change with every parcel.
-  alignas(64) std::atomic<int64_t> holds_ = 0;
   std::atomic<bool> has_sent_ = true;  // In this round.
+
+  alignas(64) std::atomic<int64_t> holds_ = 0;  // It changes with every parcel.
 
   alignas(64) std::mutex mutex_;
   size_t next_member_ = 0;

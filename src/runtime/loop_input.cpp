@@ -114,6 +114,7 @@ class LoopInput final : public Input {
     if (!element && loop_->take_turn(seat_))
       element = {.kind = Element::Kind::PortEnd, .is_in_loop = true};
     is_holding_ = element && element->is_in_loop;
+    if (is_holding_) loop_->expect_hold();
     return element;
   }
 
@@ -123,7 +124,12 @@ class LoopInput final : public Input {
     for (const Feedback& one : feedback_) one.channel->close();
   }
 
-  void tend() override { collect(); }
+  // A channel does not wake its receiver for what has been taken out already.
+  void tend() override {
+    const size_t before = waiting_.size();
+    collect();
+    if (waiting_.size() > before) loop_->wake(seat_);
+  }
 
   FrozenState freeze() const override {
     if (!log_) return nullptr;

@@ -34,6 +34,20 @@ void Runnable::wake_at(int64_t steady_ns) {
   if (!alarm_ns_ || steady_ns < *alarm_ns_) scheduler_.set_alarm(*this, steady_ns);
 }
 
+Doorbell::~Doorbell() {
+  if (is_watched_) std::erase(scheduler_.workers_[worker_].watched, this);
+}
+
+void Doorbell::wait_for(const std::atomic<bool>& flag, bool is_in_use) {
+  constexpr size_t kMostWatched = 4;
+  flag_ = &flag;
+  if (!is_in_use || is_watched_) return;
+  std::vector<Doorbell*>& watched = scheduler_.workers_[worker_].watched;
+  if (watched.size() == kMostWatched) return;
+  watched.push_back(this);
+  is_watched_ = true;
+}
+
 Scheduler::Scheduler(size_t workers, const Clock& clock) : clock_(clock), workers_(workers) {}
 
 size_t Scheduler::current_worker() { return stepping_worker; }
@@ -85,7 +99,7 @@ void Scheduler::set_alarm(Runnable& runnable, int64_t steady_ns) {
   alarms.emplace(steady_ns, &runnable);
 }
 
-// Makes ready those that were woken, in that order, and then those whose alarms are due.
+// Makes ready those that were woken, in that order, and then those with a flag or an alarm.
 void Scheduler::gather(Worker& worker) {
   if (worker.inbox.load(std::memory_order_relaxed)) {
     const ptrdiff_t first = std::ssize(worker.ready);
@@ -93,6 +107,11 @@ void Scheduler::gather(Worker& worker) {
       worker.ready.push_back(woken);
     }
     std::reverse(worker.ready.begin() + first, worker.ready.end());
+  }
+  for (Doorbell* bell : worker.watched) {
+    if (!bell->has_rung()) continue;
+    bell->flag_ = nullptr;
+    if (!bell->owner_.queued_.exchange(true)) worker.ready.push_back(&bell->owner_);
   }
   if (worker.alarms.empty()) return;
   const int64_t now = clock_.steady_ns();
@@ -147,7 +166,8 @@ bool Scheduler::step_blocking(uint64_t choice) {
 }
 
 bool Scheduler::has_news(const Worker& worker) const {
-  return worker.inbox || chore_count_ > 0 || shut_down_ || !worker.ready.empty();
+  return worker.inbox || chore_count_ > 0 || shut_down_ || !worker.ready.empty() ||
+         std::ranges::any_of(worker.watched, &Doorbell::has_rung);
 }
 
 bool Scheduler::wait(size_t worker_index, bool spin_first) {
@@ -158,6 +178,11 @@ bool Scheduler::wait(size_t worker_index, bool spin_first) {
     if (has_news(worker)) return !shut_down_;
     relax();
   }
+  for (Doorbell* bell : worker.watched) {
+    bell->is_watched_ = false;
+    if (bell->has_rung()) bell->ring();
+  }
+  worker.watched.clear();
   std::unique_lock lock(worker.mutex);
   worker.asleep = true;
   const bool is_idle = !has_news(worker);

@@ -43,6 +43,35 @@ class Runnable {
   std::optional<int64_t> alarm_ns_;
 };
 
+// Wakes a Runnable when another thread has set a flag. Until its worker next sleeps, that watches
+// a few of the flags in use itself, which spares the other thread all the writes of a wake.
+class Doorbell {
+ public:
+  explicit Doorbell(Runnable& owner)
+      : owner_(owner), scheduler_(owner.scheduler()), worker_(owner.worker()) {}
+  Doorbell(const Doorbell&) = delete;
+  // Requires: the owner's worker is in no step.
+  ~Doorbell();
+
+  // From the owner's step, for one wake. `is_in_use` says that it has just found a flag set.
+  void wait_for(const std::atomic<bool>& flag, bool is_in_use);
+  // After setting a flag.
+  void ring() {
+    if (!is_watched_) owner_.wake();
+  }
+
+ private:
+  friend class Scheduler;
+
+  bool has_rung() const { return flag_ && *flag_; }
+
+  Runnable& owner_;
+  Scheduler& scheduler_;
+  size_t worker_;
+  std::atomic<bool> is_watched_ = false;
+  alignas(64) const std::atomic<bool>* flag_ = nullptr;
+};
+
 // Work that any thread may do, once. It does not throw.
 using Chore = std::function<void()>;
 
@@ -78,6 +107,7 @@ class Scheduler {
   void on_blocking_shortage(std::function<void()> handler) { on_shortage_ = std::move(handler); }
 
  private:
+  friend class Doorbell;
   friend class Runnable;
 
   // Waking a task on a worker that is awake takes no lock, and touches one line of its cache.
@@ -85,8 +115,9 @@ class Scheduler {
     alignas(64) std::atomic<Runnable*> inbox = nullptr;  // The last that was woken.
     std::atomic<bool> asleep = false;
 
-    alignas(64) std::deque<Runnable*> ready;  // These two are for its own thread only.
+    alignas(64) std::deque<Runnable*> ready;  // These three are for its own thread only.
     std::multimap<int64_t, Runnable*> alarms;
+    std::vector<Doorbell*> watched;
     std::mutex mutex;
     std::condition_variable signal;
   };

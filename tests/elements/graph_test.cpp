@@ -27,30 +27,42 @@ TEST(Graph, MistakesAreRefusedWithTheirLine) {
   using Numbers = const Stream<int64_t>&;
   const std::pair<const char*, std::function<void(App&, Numbers)>> cases[] = {
       {"the name 'in' is taken", [](App& app, Numbers in) { app.element<Echo>("in").from(in); }},
-      {"has a trigger, but no on_trigger()", [](App& app, Numbers in) { app.element<Echo>("e").from(in).trigger_every(1); }},
+      {"has a trigger, but no on_trigger()",
+       [](App& app, Numbers in) { app.element<Echo>("e").from(in).trigger_every(1); }},
       {"would never be called", [](App& app, Numbers in) { app.element<Eager>("e").from(in); }},
-      {"the same kind of key", [](App& app, Numbers in) { app.element<Echo>("e").from(in).from(in, kItself); }},
-      {"a cycle that has no feedback edge", [](App& app, Numbers in) {
+      {"the same kind of key",
+       [](App& app, Numbers in) { app.element<Echo>("e").from(in).from(in, kItself); }},
+      {"a cycle that has no feedback edge",
+       [](App& app, Numbers in) {
          const auto echo = app.element<Echo>("e").from(in);
          echo.from(echo.output<int64_t>());
        }},
-      {"this feedback closes no cycle", [](App& app, Numbers in) { app.element<Echo>("e").from(in.feedback()); }},
-      {"an edge of a cycle cannot shed", [](App& app, Numbers in) {
+      {"this feedback closes no cycle",
+       [](App& app, Numbers in) { app.element<Echo>("e").from(in.feedback()); }},
+      {"an edge of a cycle cannot shed",
+       [](App& app, Numbers in) {
          const auto echo = app.element<Echo>("e").from(in);
          echo.from(echo.output<int64_t>().feedback().shedding());
        }},
-      {"reads its own output through SQL", [](App& app, Numbers) {
+      {"reads its own output through SQL",
+       [](App& app, Numbers) {
          const auto rows = app.element<Echo>("e").from(app.query<Row>("t")).output<Row>();
          app.table("t", rows);
          app.sink("s", rows, kIgnore);
        }},
-      {"no column for the field 'number'", [](App& app, Numbers) { app.sink("s", app.query<Row>("SELECT 1 AS numbers"), kIgnore); }},
-      {"CAST it in the query", [](App& app, Numbers) { app.sink("s", app.query<Row>("SELECT 1.5 AS number"), kIgnore); }},
-      {"weir::RowKind", [](App& app, Numbers) {
-         app.sink("s", app.query<Row>("SELECT COUNT(*) AS number FROM (VALUES 1, 2) GROUP BY 1"), kIgnore);
+      {"no column for the field 'number'",
+       [](App& app, Numbers) { app.sink("s", app.query<Row>("SELECT 1 AS numbers"), kIgnore); }},
+      {"CAST it in the query",
+       [](App& app, Numbers) { app.sink("s", app.query<Row>("SELECT 1.5 AS number"), kIgnore); }},
+      {"weir::RowKind",
+       [](App& app, Numbers) {
+         app.sink("s", app.query<Row>("SELECT COUNT(*) AS number FROM (VALUES 1, 2) GROUP BY 1"),
+                  kIgnore);
        }},
-      {"make it a weir::Time", [](App& app, Numbers) { app.table("t", listed<Row>(app, {}), "number"); }},
-      {"there is a function UPPER already", [](App& app, Numbers) { app.function("upper", [](int n) { return n; }); }},
+      {"make it a weir::Time",
+       [](App& app, Numbers) { app.table("t", listed<Row>(app, {}), "number"); }},
+      {"there is a function UPPER already",
+       [](App& app, Numbers) { app.function("upper", [](int n) { return n; }); }},
   };
   for (const auto& [message, build] : cases) {
     App app;
@@ -63,7 +75,9 @@ TEST(Graph, MistakesAreRefusedWithTheirLine) {
 
 // Passes on each number as a Row or as itself, by turns.
 struct TwoTypes {
-  void on(int64_t number, Context& context) { number % 3 == 0 ? context.emit(Row{number}) : context.emit(number); }
+  void on(int64_t number, Context& context) {
+    number % 3 == 0 ? context.emit(Row{number}) : context.emit(number);
+  }
 };
 
 struct InOrder {
@@ -80,10 +94,12 @@ struct InOrder {
 
 TEST(Graph, EventsFromOneInstanceToAnotherKeepTheirOrderAcrossTypes) {
   App app;
-  const auto sender = app.element<TwoTypes>("sender").from(app.adapter("in", Counting{9000}).output<int64_t>());
-  const auto receiver = app.element<InOrder>("receiver")
-                            .from(sender.output<int64_t>(), [](int64_t number) { return number % 10; })
-                            .from(sender.output<Row>(), [](const Row& row) { return row.number % 10; });
+  const auto sender =
+      app.element<TwoTypes>("sender").from(app.adapter("in", Counting{9000}).output<int64_t>());
+  const auto receiver =
+      app.element<InOrder>("receiver")
+          .from(sender.output<int64_t>(), [](int64_t number) { return number % 10; })
+          .from(sender.output<Row>(), [](const Row& row) { return row.number % 10; });
   app.table("t", receiver.output<Row>());
   for (uint64_t seed = 0; seed < 20; ++seed) {
     EXPECT_EQ(simulate(app, "SELECT * FROM t", seed), Lines(10, R"({"number":900})")) << seed;
@@ -96,10 +112,15 @@ TEST(Graph, ABroadcastReachesTheInstancesOfAllWorkersInItsTurn) {
     void on(const Row& row, Context& context) { context.emit(row); }
   };
   App app;
-  const auto sender = app.element<TwoTypes>("sender").from(app.adapter("in", Counting{31}).output<int64_t>());
-  app.table("t", app.element<Listener>("listener").from(sender.output<int64_t>(), kItself).broadcast(sender.output<Row>()).output<Row>());
+  const auto sender =
+      app.element<TwoTypes>("sender").from(app.adapter("in", Counting{31}).output<int64_t>());
+  app.table("t", app.element<Listener>("listener")
+                     .from(sender.output<int64_t>(), kItself)
+                     .broadcast(sender.output<Row>())
+                     .output<Row>());
   for (uint64_t seed = 0; seed < 20; ++seed) {
-    EXPECT_THAT(simulate(app, "SELECT COUNT(*) AS n FROM t", seed), ElementsAre(R"({"n":110})")) << seed;
+    EXPECT_THAT(simulate(app, "SELECT COUNT(*) AS n FROM t", seed), ElementsAre(R"({"n":110})"))
+        << seed;
   }
 }
 
@@ -113,10 +134,13 @@ struct Branch {
 struct Tree {
   int64_t leaves = 0;
 
-  void on(int64_t number, Context& context) { context.emit(Branch{number, 0, std::string(500, 'x')}); }
+  void on(int64_t number, Context& context) {
+    context.emit(Branch{number, 0, std::string(500, 'x')});
+  }
   void on(const Branch& branch, Context& context) {
     if (branch.depth == 11) return void(++leaves);
-    for (const int side : {0, 1}) context.emit(Branch{2 * branch.number + side, branch.depth + 1, branch.ballast});
+    for (const int side : {0, 1})
+      context.emit(Branch{2 * branch.number + side, branch.depth + 1, branch.ballast});
   }
   void on_end(Context& context) const { context.emit(Row{leaves}); }
 };
@@ -124,11 +148,15 @@ struct Tree {
 TEST(Cycle, ThatMultipliesItsEventsEnds) {
   App app;
   const auto key = [](const Branch& branch) { return branch.number % 16; };
-  const auto tree = app.element<Tree>("tree").from(app.adapter("in", Counting{8}).output<int64_t>(), kItself);
-  tree.from(app.element<Echo>("echo").from(tree.output<Branch>(), key).output<Branch>().feedback(), key);
+  const auto tree =
+      app.element<Tree>("tree").from(app.adapter("in", Counting{8}).output<int64_t>(), kItself);
+  tree.from(app.element<Echo>("echo").from(tree.output<Branch>(), key).output<Branch>().feedback(),
+            key);
   app.table("t", tree.output<Row>());
   for (uint64_t seed = 0; seed < 10; ++seed) {
-    EXPECT_THAT(simulate(app, "SELECT SUM(number) AS n FROM t", seed), ElementsAre(R"({"n":16384})")) << seed;
+    EXPECT_THAT(simulate(app, "SELECT SUM(number) AS n FROM t", seed),
+                ElementsAre(R"({"n":16384})"))
+        << seed;
   }
 }
 
@@ -151,7 +179,8 @@ App endless_cycle() {
 
 TEST(Cycle, ThatNeverRunsDryEndsWithALimit) {
   for (uint64_t seed = 0; seed < 10; ++seed) {
-    EXPECT_THAT(simulate(endless_cycle(), "SELECT * FROM t LIMIT 2", seed), ElementsAre(R"({"number":1})", R"({"number":2})"));
+    EXPECT_THAT(simulate(endless_cycle(), "SELECT * FROM t LIMIT 2", seed),
+                ElementsAre(R"({"number":1})", R"({"number":2})"));
   }
 }
 
@@ -159,13 +188,15 @@ TEST(Cycle, ThatNeverRunsDryStopsAndGoesOnWithItsOneEvent) {
   MemoryStorage storage;
   std::string output;
   for (uint64_t seed = 0; seed < 10; ++seed) {
-    CheckpointedJob job(storage, "SELECT * FROM t", {.schedule = Schedule::random(seed), .app = endless_cycle().graph()});
+    CheckpointedJob job(storage, "SELECT * FROM t",
+                        {.schedule = Schedule::random(seed), .app = endless_cycle().graph()});
     ASSERT_TRUE(job.simulation().run_until([&] { return job.output().size() > 300; }, 1000));
     job.checkpoint();
     ASSERT_TRUE(job.stop());
     output += job.output();
   }
-  for (int lap = 0; const std::string& line : lines_of(output)) ASSERT_EQ(line, fmt::format(R"({{"number":{}}})", ++lap));
+  for (int lap = 0; const std::string& line : lines_of(output))
+    ASSERT_EQ(line, fmt::format(R"({{"number":{}}})", ++lap));
 }
 
 TEST(Failure, InAnyUserCodeNamesItsPart) {
@@ -190,7 +221,8 @@ TEST(Failure, InAnyUserCodeNamesItsPart) {
     EXPECT_THAT(simulate(source, "", seed), FailsWith("adapter 'reader' failed: no device"));
 
     App sink;
-    sink.sink("out", sink.adapter<Counting>("in").output<int64_t>(), [](int64_t) { throw std::runtime_error("full"); });
+    sink.sink("out", sink.adapter<Counting>("in").output<int64_t>(),
+              [](int64_t) { throw std::runtime_error("full"); });
     EXPECT_THAT(simulate(sink, "", seed), FailsWith("sink 'out' failed: full"));
   }
 }
@@ -208,7 +240,9 @@ std::string run_as(MemoryStorage& storage, bool is_last, const Lines& dropped = 
     }
   };
   App app;
-  app.table("t", app.element<State>("state").from(app.adapter("in", Source{is_last}).template output<int64_t>(), kItself).template output<State>());
+  app.table("t", app.element<State>("state")
+                     .from(app.adapter("in", Source{is_last}).template output<int64_t>(), kItself)
+                     .template output<State>());
   try {
     CheckpointedJob job(storage, "SELECT * FROM t", {.app = app.graph(), .dropped = dropped});
     job.run_for(10);
@@ -253,7 +287,8 @@ TEST(SavedState, IsDroppedOnlyWhenAskedFor) {
   MemoryStorage storage;
   run_as<Before>(storage, false);
   const std::string refusal = run_as<Renamed>(storage, true);
-  ASSERT_THAT(refusal, testing::AllOf(HasSubstr("field 'total' is gone"), HasSubstr("--drop-state ")));
+  ASSERT_THAT(refusal,
+              testing::AllOf(HasSubstr("field 'total' is gone"), HasSubstr("--drop-state ")));
   const std::string label = lines_of(refusal.substr(refusal.find("--drop-state ") + 13))[0];
   EXPECT_EQ(run_as<Renamed>(storage, true, {label}), "{\"sum\":1,\"seen\":[]}\n");
 }

@@ -45,14 +45,20 @@ struct Diarist {
     if (order.verb == "wrong key") context.key<int>();
   }
   void on(Notice, Context& context) const { say(context, "hears"); }
-  void on_remove(Context& context) const { say(context, "removed after " + std::to_string(events)); }
-  void on_timer(Time time, Context& context) const { say(context, "timer " + std::to_string(time.time_since_epoch().count())); }
+  void on_remove(Context& context) const {
+    say(context, "removed after " + std::to_string(events));
+  }
+  void on_timer(Time time, Context& context) const {
+    say(context, "timer " + std::to_string(time.time_since_epoch().count()));
+  }
   void on_alarm(Time, Context& context) const {
     say(context, "alarm " + std::to_string(context.now().time_since_epoch().count()));
   }
   void on_end(Context& context) const { say(context, "ends"); }
 
-  static void say(Context& context, const std::string& what) { context.emit(context.key<std::string>() + " " + what); }
+  static void say(Context& context, const std::string& what) {
+    context.emit(context.key<std::string>() + " " + what);
+  }
 };
 
 // Each test also runs with a restart between any two steps, which must change nothing.
@@ -92,8 +98,16 @@ TEST_P(Instance, HearsABroadcastIfItExists) {
 }
 
 TEST_P(Instance, HasTimersThatFireOnceInTheOrderOfTime) {
-  for (const Order& order : {Order{"a", "timer", 30}, {"b", "timer", 20}, {"a", "timer", 10}, {"a", "timer", 10}, {"b", "timer", 15},
-                             {"b", "no timer", 15}, {"b", "no timer", 16}, {"c", "timer", 5}, {"c", "remove"}, {"c"}}) {
+  for (const Order& order : {Order{"a", "timer", 30},
+                             {"b", "timer", 20},
+                             {"a", "timer", 10},
+                             {"a", "timer", 10},
+                             {"b", "timer", 15},
+                             {"b", "no timer", 15},
+                             {"b", "no timer", 16},
+                             {"c", "timer", 5},
+                             {"c", "remove"},
+                             {"c"}}) {
     send(order);
   }
   test_.advance_watermark(Time(20ms));
@@ -179,7 +193,8 @@ TEST(Triggers, ComeByCountByIntervalAndAtTheEnd) {
   test.advance_clock(5s);
   numbers.send(5);
   test.end();
-  EXPECT_THAT(batches.take(), ElementsAre(ElementsAre(-1, 0, 1, 2, 3), ElementsAre(4), ElementsAre(5)));
+  EXPECT_THAT(batches.take(),
+              ElementsAre(ElementsAre(-1, 0, 1, 2, 3), ElementsAre(4), ElementsAre(5)));
 }
 
 struct Metronome {
@@ -236,8 +251,17 @@ struct Keeper {
 };
 
 TEST(Fields, OfEveryKindAreSentAndSaved) {
-  const Everything all{true, Colour::Green, 1.5, UINT64_MAX, -3s, {std::byte{0}, std::byte{255}}, {true, false, true},
-                       {{"x", {1, -2}}, {}}, {{1, std::string(100'000, 'y')}}, {{'a', 0.25}}, {{"", {}}, {"z", {{1, 2}}}}};
+  const Everything all{true,
+                       Colour::Green,
+                       1.5,
+                       UINT64_MAX,
+                       -3s,
+                       {std::byte{0}, std::byte{255}},
+                       {true, false, true},
+                       {{"x", {1, -2}}, {}},
+                       {{1, std::string(100'000, 'y')}},
+                       {{'a', 0.25}},
+                       {{"", {}}, {"z", {{1, 2}}}}};
   Harness test(Keeper{7, std::make_shared<const int>(8)});
   const auto input = test.from<Everything>();
   const auto output = test.output<Everything>();
@@ -260,15 +284,20 @@ struct KeyTeller {
 };
 
 TEST(Keys, AreTheSameExactlyIfTheirPartsAre) {
-  const std::vector<Composite> distinct = {{"ab", "", 0, 0.0}, {"a", "b", 0, 0.0}, {"a", "b", {}, 0.0}, {"a", "b", -1, 0.0},
-                                           {std::string(255, 'a'), "", {}, 0.0}, {std::string(254, 'a'), "a", {}, 0.0}};
+  const std::vector<Composite> distinct = {{"ab", "", 0, 0.0},
+                                           {"a", "b", 0, 0.0},
+                                           {"a", "b", {}, 0.0},
+                                           {"a", "b", -1, 0.0},
+                                           {std::string(255, 'a'), "", {}, 0.0},
+                                           {std::string(254, 'a'), "a", {}, 0.0}};
   Harness<KeyTeller> test;
   const auto input = test.from<Composite>(std::identity());
   const auto keys = test.output<Composite>();
   for (const Composite& key : distinct) input.send(key);
   input.send({"ab", "", 0, -0.0});
   EXPECT_EQ(keys.take(), distinct);
-  EXPECT_THAT([&] { input.send({"a", "b", {}, -1.5}); }, ThrowsMessage<Failure>(HasSubstr("for key ('a', 'b', nullopt, -1.5): negative")));
+  EXPECT_THAT([&] { input.send({"a", "b", {}, -1.5}); },
+              ThrowsMessage<Failure>(HasSubstr("for key ('a', 'b', nullopt, -1.5): negative")));
 }
 
 }  // namespace

@@ -35,7 +35,8 @@ TEST(Run, ASlowSinkHoldsItsSourceBack) {
   int64_t received = 0;
   int64_t most_ahead = 0;
   App app;
-  const auto echo = app.element<Echo>("echo").from(app.adapter("in", Heavy{&sent, kEvents}).output<Load>(), &Load::first);
+  const auto echo = app.element<Echo>("echo").from(
+      app.adapter("in", Heavy{&sent, kEvents}).output<Load>(), &Load::first);
   app.sink("out", echo.output<Load>(), [&](const Load&) {
     most_ahead = std::max(most_ahead, sent - ++received);
     for (int i = 0; i < 5; ++i) std::this_thread::yield();
@@ -58,7 +59,8 @@ TEST(Run, OnlyTheReaderThatShedsMissesEventsAndTheyAreCounted) {
   });
   app.sink("other", loads, [&](const Load&) { ++by_other; });
   std::string told;
-  const RunReport report = run(app, {.threads = 2, .tell = [&](const std::string& lines) { told += lines; }});
+  const RunReport report =
+      run(app, {.threads = 2, .tell = [&](const std::string& lines) { told += lines; }});
   EXPECT_EQ(by_other, kEvents);
   EXPECT_GT(report.shed_rows, 0);
   EXPECT_EQ(by_stuck + report.shed_rows, kEvents);
@@ -93,8 +95,13 @@ TEST(Run, GoesOnWhereItWasStopped) {
   for (const int64_t stop_at : {int64_t{10}, kEvents, kEvents}) {
     std::stop_source stop;
     App app;
-    app.sink("out", app.adapter("in", Counting{stop_at < kEvents ? INT64_MAX : kEvents}).output<int64_t>(), TwoPhase{&published, &stop, stop_at});
-    stopped.push_back(run(app, {.state = folder, .checkpoint_every = 5ms, .stop = stop.get_token(), .tell = kQuietly}).was_stopped);
+    app.sink("out",
+             app.adapter("in", Counting{stop_at < kEvents ? INT64_MAX : kEvents}).output<int64_t>(),
+             TwoPhase{&published, &stop, stop_at});
+    stopped.push_back(
+        run(app,
+            {.state = folder, .checkpoint_every = 5ms, .stop = stop.get_token(), .tell = kQuietly})
+            .was_stopped);
   }
   std::filesystem::remove_all(folder);
   EXPECT_THAT(stopped, ElementsAre(true, false, false));
@@ -117,15 +124,21 @@ TEST(Run, ThrowsWithTheExitStatusOfTheCommand) {
   };
   App app;
   EXPECT_THAT(failure_of(app), testing::StartsWith("2 error: the app has nothing to run"));
-  app.element<Hoarder>("hoarder").from(app.adapter<Counting>("in").output<int64_t>(), std::identity());
-  EXPECT_THAT(failure_of(app), testing::AllOf(testing::StartsWith("1 "), HasSubstr("hoarder"), HasSubstr("memory")));
+  app.element<Hoarder>("hoarder").from(app.adapter<Counting>("in").output<int64_t>(),
+                                       std::identity());
+  EXPECT_THAT(failure_of(app),
+              testing::AllOf(testing::StartsWith("1 "), HasSubstr("hoarder"), HasSubstr("memory")));
 }
 
 TEST(Run, ExpiryKeepsEndlessKeysWithinAMemoryLimit) {
   App app;
-  app.element<Echo>("echo").from(app.adapter("in", Counting{1'000'000}).output<int64_t>(), std::identity()).keep_at_most(1000).output<int64_t>();
+  app.element<Echo>("echo")
+      .from(app.adapter("in", Counting{1'000'000}).output<int64_t>(), std::identity())
+      .keep_at_most(1000)
+      .output<int64_t>();
   const RunReport report = run(app, {.threads = 2, .memory_bytes = 4 << 20, .tell = kQuietly});
-  const auto echo = std::ranges::find(report.operators, "Element(echo)", &RunReport::Operator::name);
+  const auto echo =
+      std::ranges::find(report.operators, "Element(echo)", &RunReport::Operator::name);
   EXPECT_EQ(std::pair(echo->instances_created, echo->instances_left), std::pair(1'000'000L, 1000L));
 }
 

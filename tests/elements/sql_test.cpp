@@ -17,7 +17,11 @@ void expect_same(const App& app, const std::string& query, const std::string& re
     const auto result = [&](const App& with, const std::string& select) {
       MemoryStorage storage;
       const std::string sql = prepare_tables(storage, reference, "", seed) + select;
-      CheckpointedJob job(storage, sql, {.schedule = Schedule::random(seed), .state_path = "", .final_only = true, .app = with.graph()});
+      CheckpointedJob job(storage, sql,
+                          {.schedule = Schedule::random(seed),
+                           .state_path = "",
+                           .final_only = true,
+                           .app = with.graph()});
       EXPECT_TRUE(job.run_to_end());
       EXPECT_EQ(job.failure(), "");
       return fold(lines_of(job.output()));
@@ -49,13 +53,20 @@ TEST(Sql, WindowsMadeOfTimersEqualTumble) {
       context.set_timer(last);
     }
     void on_timer(Time last, Context& context) {
-      context.emit(Window{context.key<std::optional<std::string>>(), last, counts.extract(last).mapped()});
+      context.emit(
+          Window{context.key<std::optional<std::string>>(), last, counts.extract(last).mapped()});
     }
   };
   App app;
-  app.table("small", app.element<Tumbler>("tumbler").from(app.query<Order>("orders"), &Order::k).output<Window>(), "ts");
-  constexpr const char* kLarge = "SELECT k, {} AS n FROM TUMBLE(TABLE {}, DESCRIPTOR(ts), INTERVAL '0.3' SECOND) GROUP BY window_start, window_end, k";
-  expect_same(app, fmt::format(kLarge, "SUM(n)", "small"), fmt::format(kLarge, "COUNT(*)", "orders"));
+  app.table(
+      "small",
+      app.element<Tumbler>("tumbler").from(app.query<Order>("orders"), &Order::k).output<Window>(),
+      "ts");
+  constexpr const char* kLarge =
+      "SELECT k, {} AS n FROM TUMBLE(TABLE {}, DESCRIPTOR(ts), INTERVAL '0.3' SECOND) GROUP BY "
+      "window_start, window_end, k";
+  expect_same(app, fmt::format(kLarge, "SUM(n)", "small"),
+              fmt::format(kLarge, "COUNT(*)", "orders"));
 }
 
 TEST(Sql, AnElementFollowsTheChangesOfAQuery) {
@@ -76,8 +87,10 @@ TEST(Sql, AnElementFollowsTheChangesOfAQuery) {
   };
   const std::string counts = "SELECT COUNT(*) AS n FROM changes GROUP BY k";
   App app;
-  app.table("t", app.element<Tally>("tally").from(app.query<Change>(counts), &Change::n).output<Tally>());
-  expect_same(app, "SELECT * FROM t", "SELECT n, COUNT(*) AS `groups` FROM (" + counts + ") GROUP BY n");
+  app.table(
+      "t", app.element<Tally>("tally").from(app.query<Change>(counts), &Change::n).output<Tally>());
+  expect_same(app, "SELECT * FROM t",
+              "SELECT n, COUNT(*) AS `groups` FROM (" + counts + ") GROUP BY n");
 }
 
 TEST(Sql, ValuesPassThroughEventsUnchanged) {
@@ -102,8 +115,10 @@ TEST(Sql, ValuesPassThroughEventsUnchanged) {
     std::optional<Nested> ro;
   };
   App app;
-  app.table("t", app.element<Echo>("echo").from(app.query<Typed>("typed"), &Typed::st).output<Typed>());
-  expect_same(app, "SELECT * FROM t", "SELECT bo, i1, i2, i8, f4, f8, st, bi, l3, ar, ro FROM typed");
+  app.table("t",
+            app.element<Echo>("echo").from(app.query<Typed>("typed"), &Typed::st).output<Typed>());
+  expect_same(app, "SELECT * FROM t",
+              "SELECT bo, i1, i2, i8, f4, f8, st, bi, l3, ar, ro FROM typed");
 }
 
 TEST(Sql, AValueThatAFieldCannotHoldFailsTheQuery) {
@@ -112,7 +127,8 @@ TEST(Sql, AValueThatAFieldCannotHoldFailsTheQuery) {
   };
   for (const char* value : {"CAST(NULL AS INT)", "256", "-1"}) {
     App app;
-    app.sink("out", app.query<Small>(fmt::format("SELECT {} AS n", value)), [](Small) { ADD_FAILURE(); });
+    app.sink("out", app.query<Small>(fmt::format("SELECT {} AS n", value)),
+             [](Small) { ADD_FAILURE(); });
     EXPECT_THAT(simulate(app), FailsWith("'n'")) << value;
   }
 }
@@ -120,24 +136,34 @@ TEST(Sql, AValueThatAFieldCannotHoldFailsTheQuery) {
 TEST(Sql, TheLargestUnsignedNumberHasAColumn) {
   App app;
   app.table("t", listed<std::tuple<uint64_t>>(app, {{UINT64_MAX}}));
-  EXPECT_THAT(simulate(app, "SELECT * FROM t"), ElementsAre(testing::HasSubstr(":18446744073709551615}")));
+  EXPECT_THAT(simulate(app, "SELECT * FROM t"),
+              ElementsAre(testing::HasSubstr(":18446744073709551615}")));
 }
 
 TEST(Functions, TakeNullOnlyWhereTheyHaveAnOptional) {
   App app;
   app.function("twice", [](int64_t n) { return 2 * n; });
-  app.function("or_none", [](std::optional<std::string_view> text) { return std::string(text.value_or("none")); });
+  app.function("or_none", [](std::optional<std::string_view> text) {
+    return std::string(text.value_or("none"));
+  });
   app.function("if_odd", [](int32_t n) { return n % 2 != 0 ? std::optional(n) : std::nullopt; });
   app.function("pair", [](int32_t a, int32_t b) { return std::vector{a, b}; });
-  expect_same(app, "SELECT twice(v) AS a, OR_NONE(k) AS b, if_odd(v) AS c, pair(id, 7) AS d, twice(4) AS e FROM events",
-              "SELECT 2 * v AS a, COALESCE(k, 'none') AS b, CASE WHEN v % 2 <> 0 THEN v END AS c, ARRAY[id, 7] AS d, 8 AS e FROM events");
+  expect_same(app,
+              "SELECT twice(v) AS a, OR_NONE(k) AS b, if_odd(v) AS c, pair(id, 7) AS d, twice(4) "
+              "AS e FROM events",
+              "SELECT 2 * v AS a, COALESCE(k, 'none') AS b, CASE WHEN v % 2 <> 0 THEN v END AS c, "
+              "ARRAY[id, 7] AS d, 8 AS e FROM events");
 }
 
 TEST(Functions, FailOnlyForRowsThatReachThem) {
   App app;
-  app.function("inverse", [](int32_t n) { return n != 0 ? 12 / n : throw std::domain_error("of nothing"); });
-  EXPECT_THAT(simulate(app, "SELECT CASE WHEN n <> 0 THEN inverse(n) END AS i FROM (VALUES 0, 4) t(n)"), ElementsAre(R"({"i":3})", R"({"i":null})"));
-  EXPECT_THAT(simulate(app, "SELECT inverse(n) FROM (VALUES 0, 4) t(n)"), testing::AllOf(FailsWith("INVERSE"), FailsWith("of nothing")));
+  app.function("inverse",
+               [](int32_t n) { return n != 0 ? 12 / n : throw std::domain_error("of nothing"); });
+  EXPECT_THAT(
+      simulate(app, "SELECT CASE WHEN n <> 0 THEN inverse(n) END AS i FROM (VALUES 0, 4) t(n)"),
+      ElementsAre(R"({"i":3})", R"({"i":null})"));
+  EXPECT_THAT(simulate(app, "SELECT inverse(n) FROM (VALUES 0, 4) t(n)"),
+              testing::AllOf(FailsWith("INVERSE"), FailsWith("of nothing")));
   EXPECT_THAT(simulate(app, "SELECT inverse(1, 2)"), FailsWith("INVERSE(INT)"));
 }
 
@@ -152,15 +178,18 @@ struct Dot {
 TEST(Functions, AnAggregateWorksWhereverSumDoes) {
   App app;
   app.aggregate<Dot>("dot");
-  for (const char* query : {
-           "SELECT {} AS x FROM events",
-           "SELECT {} AS x FROM events WHERE id < 0",
-           "SELECT k, {} FILTER (WHERE id > 30) AS x FROM events GROUP BY k",
-           "SELECT k, {} AS x FROM changes GROUP BY k",
-           "SELECT id, {} OVER (PARTITION BY k ORDER BY ts RANGE INTERVAL '0.2' SECOND PRECEDING) AS x FROM orders",
-           "SELECT window_end, {} AS x FROM HOP(TABLE orders, DESCRIPTOR(ts), INTERVAL '0.1' SECOND, INTERVAL '0.5' SECOND) GROUP BY window_start, window_end",
-           "SELECT window_end, k, {} AS x FROM SESSION(TABLE orders PARTITION BY k, DESCRIPTOR(ts), INTERVAL '0.05' SECOND) GROUP BY window_start, window_end, k"}) {
-    expect_same(app, fmt::format(fmt::runtime(query), "dot(v, id)"), fmt::format(fmt::runtime(query), "SUM(v * id)"));
+  for (const char* query :
+       {"SELECT {} AS x FROM events", "SELECT {} AS x FROM events WHERE id < 0",
+        "SELECT k, {} FILTER (WHERE id > 30) AS x FROM events GROUP BY k",
+        "SELECT k, {} AS x FROM changes GROUP BY k",
+        "SELECT id, {} OVER (PARTITION BY k ORDER BY ts RANGE INTERVAL '0.2' SECOND PRECEDING) AS "
+        "x FROM orders",
+        "SELECT window_end, {} AS x FROM HOP(TABLE orders, DESCRIPTOR(ts), INTERVAL '0.1' SECOND, "
+        "INTERVAL '0.5' SECOND) GROUP BY window_start, window_end",
+        "SELECT window_end, k, {} AS x FROM SESSION(TABLE orders PARTITION BY k, DESCRIPTOR(ts), "
+        "INTERVAL '0.05' SECOND) GROUP BY window_start, window_end, k"}) {
+    expect_same(app, fmt::format(fmt::runtime(query), "dot(v, id)"),
+                fmt::format(fmt::runtime(query), "SUM(v * id)"));
   }
 }
 

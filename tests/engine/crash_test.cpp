@@ -185,7 +185,8 @@ class CrashTrial {
     CheckpointedJob job(storage, case_.script(storage, seed_, "", ""),
                         {.schedule = {.workers = 1},
                          .state_path = "",
-                         .final_only = case_.output == Output::FinalTable, .app = case_.app});
+                         .final_only = case_.output == Output::FinalTable,
+                         .app = case_.app});
     finish(job);
     Reader reader(storage, case_.output);
     reader.read_printed(job.output());

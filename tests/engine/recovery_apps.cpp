@@ -33,7 +33,8 @@ struct Buckets {
   }
   void on_timer(Time end, Context& context) {
     const std::string key = context.key<std::optional<std::string>>().value_or("none");
-    context.emit(Figure{key + std::to_string(end.time_since_epoch().count()), std::ssize(ids.at(end))});
+    context.emit(
+        Figure{key + std::to_string(end.time_since_epoch().count()), std::ssize(ids.at(end))});
     ids.erase(end);
     if (ids.empty()) context.remove();
   }
@@ -73,8 +74,13 @@ GraphPtr elements() {
   App app;
   const auto orders = app.query<Order>("orders");
   const auto buckets = app.element<Buckets>("buckets").from(orders, &Order::k);
-  const auto triggered = app.element<Triggered>("triggered").from(orders, [](const Order& order) { return order.id % 23; }).trigger_every(3);
-  const auto evicted = app.element<Evicted>("evicted").from(orders, fields(&Order::k, &Order::v)).keep_at_most(12).expire_after(25ms);
+  const auto triggered = app.element<Triggered>("triggered")
+                             .from(orders, [](const Order& order) { return order.id % 23; })
+                             .trigger_every(3);
+  const auto evicted = app.element<Evicted>("evicted")
+                           .from(orders, fields(&Order::k, &Order::v))
+                           .keep_at_most(12)
+                           .expire_after(25ms);
   app.table("buckets", buckets.output<Figure>());
   app.table("triggers", triggered.output<Figure>());
   app.table("sums", app.element<Sum>("sum").from(evicted.output<int64_t>()).output<Figure>());
@@ -88,18 +94,24 @@ struct Walker {
     ++visits;
     if (number > 1) context.emit(number);
   }
-  void on_end(Context& context) const { context.emit(Figure{std::to_string(context.key<int64_t>()), visits}); }
+  void on_end(Context& context) const {
+    context.emit(Figure{std::to_string(context.key<int64_t>()), visits});
+  }
 };
 
 struct Collatz {
-  void on(int64_t number, Context& context) { context.emit(number % 2 == 0 ? number / 2 : 3 * number + 1); }
+  void on(int64_t number, Context& context) {
+    context.emit(number % 2 == 0 ? number / 2 : 3 * number + 1);
+  }
 };
 
 GraphPtr cycle() {
   App app;
   const auto last_digits = [](int64_t number) { return number % 100; };
-  const auto walker = app.element<Walker>("walker").from(app.query<int64_t>("SELECT id FROM orders"), last_digits);
-  const auto step = app.element<Collatz>("step").from(walker.output<int64_t>(), [](int64_t number) { return number % 7; });
+  const auto walker =
+      app.element<Walker>("walker").from(app.query<int64_t>("SELECT id FROM orders"), last_digits);
+  const auto step = app.element<Collatz>("step").from(walker.output<int64_t>(),
+                                                      [](int64_t number) { return number % 7; });
   walker.from(step.output<int64_t>().feedback(), last_digits);
   app.table("visits", walker.output<Figure>());
   return app.graph();
@@ -145,7 +157,9 @@ struct Members {
 
   void add(int64_t value) { all.insert(value); }
   void merge(const Members& other) { all.insert(other.all.begin(), other.all.end()); }
-  std::string result() const { return testing::PrintToString(all.size()) + " to " + std::to_string(*all.rbegin()); }
+  std::string result() const {
+    return testing::PrintToString(all.size()) + " to " + std::to_string(*all.rbegin());
+  }
 };
 
 GraphPtr aggregate() {
@@ -158,20 +172,27 @@ GraphPtr aggregate() {
 
 void add_app_cases(std::vector<RecoveryCase>& cases) {
   using enum RecoveryCase::Output;
-  const auto add = [&](std::string name, RecoveryCase::Output output, GraphPtr app, std::string query) {
-    cases.push_back({.name = std::move(name), .output = output, .query = std::move(query), .app = std::move(app)});
+  const auto add = [&](std::string name, RecoveryCase::Output output, GraphPtr app,
+                       std::string query) {
+    cases.push_back({.name = std::move(name),
+                     .output = output,
+                     .query = std::move(query),
+                     .app = std::move(app)});
   };
   add("AppElements", Appends, elements(),
-      "SELECT * FROM buckets UNION ALL SELECT * FROM triggers UNION ALL SELECT * FROM sums /* orders */");
+      "SELECT * FROM buckets UNION ALL SELECT * FROM triggers UNION ALL SELECT * FROM sums /* "
+      "orders */");
   add("AppCycle", Appends, cycle(), "SELECT * FROM visits /* orders */");
   add("AppEndpoints", Appends, endpoints(),
       "SELECT window_end, n % 5 AS m, SUM(n) AS total\n"
-      "FROM TUMBLE(TABLE beats, DESCRIPTOR(ts), INTERVAL '0.3' SECOND) GROUP BY window_start, window_end, n % 5");
+      "FROM TUMBLE(TABLE beats, DESCRIPTOR(ts), INTERVAL '0.3' SECOND) GROUP BY window_start, "
+      "window_end, n % 5");
   add("AppAggregateInWindows", Appends, aggregate(),
       "SELECT window_end, k, members(v) AS m\n"
       "FROM HOP(TABLE orders, DESCRIPTOR(ts), INTERVAL '0.1' SECOND, INTERVAL '0.3' SECOND)\n"
       "GROUP BY window_start, window_end, k");
-  add("AppAggregateOfChanges", Changes, aggregate(), "SELECT k, members(v) AS m FROM changes GROUP BY k");
+  add("AppAggregateOfChanges", Changes, aggregate(),
+      "SELECT k, members(v) AS m FROM changes GROUP BY k");
 }
 
 }  // namespace weir

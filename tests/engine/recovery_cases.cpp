@@ -214,7 +214,9 @@ std::string RecoveryCase::script(MemoryStorage& storage, uint64_t seed,
 const std::vector<RecoveryCase>& recovery_cases() {
   static const std::vector<RecoveryCase> all = [] {
     std::vector<RecoveryCase> cases;
-    for (const auto add : {add_windows, add_aggregates, add_joins, add_ranks, add_ends, add_app_cases}) add(cases);
+    for (const auto add :
+         {add_windows, add_aggregates, add_joins, add_ranks, add_ends, add_app_cases})
+      add(cases);
     return cases;
   }();
   return all;

@@ -62,7 +62,8 @@ std::string result_of(MemoryStorage& storage, const std::string& sql, RunSetting
 }
 
 GraphPtr app_of(const fs::path& fixture) {
-  const auto found = std::ranges::find(recovery_cases(), fixture.filename().string(), &RecoveryCase::name);
+  const auto found =
+      std::ranges::find(recovery_cases(), fixture.filename().string(), &RecoveryCase::name);
   return found == recovery_cases().end() ? nullptr : found->app;
 }
 
@@ -77,7 +78,9 @@ TEST(StoredState, EveryFixtureRestores) {
         }
         ASSERT_FALSE(storage.files_under("state").empty());
         EXPECT_EQ(result_of(storage, read_file(fixture / "job.sql"),
-                            {.schedule = {.seed = workers, .workers = workers}, .start = SimulatedJob::kNow + 1'000, .app = app_of(fixture)}),
+                            {.schedule = {.seed = workers, .workers = workers},
+                             .start = SimulatedJob::kNow + 1'000,
+                             .app = app_of(fixture)}),
                   read_file(fixture / "expected.txt"));
       }
     }
@@ -119,7 +122,8 @@ std::optional<Manifest> kill_before_commit(const RecoveryCase& one, const std::s
   CheckpointedJob job(storage, sql,
                       {.schedule = {.seed = 100, .workers = 2},
                        .store = {.inline_bytes = one.stores_changes ? size_t{0} : 64 << 10},
-                       .final_only = true, .app = one.app});
+                       .final_only = true,
+                       .app = one.app});
   job.run_for(43);
   for (int i = 0; i < checkpoints; ++i) {
     job.checkpoint();
@@ -164,7 +168,8 @@ void record(const RecoveryCase& one, const fs::path& version) {
     storage = {};
     const std::string sql = script(storage);
     write_file(version / one.name / "job.sql", sql);
-    write_file(version / one.name / "expected.txt", result_of(storage, sql, {.state_path = "", .app = one.app}));
+    write_file(version / one.name / "expected.txt",
+               result_of(storage, sql, {.state_path = "", .app = one.app}));
     return;
   }
   ADD_FAILURE() << one.name << " never wrote a layer of changes";

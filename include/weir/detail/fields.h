@@ -14,7 +14,9 @@ constexpr size_t kMostFields = 32;
 template <size_t>
 struct AnyField {
   template <typename T>
-  operator T() const;
+  operator T() const {
+    __builtin_trap();  // Never called, but a local type needs it defined.
+  }
 };
 
 template <typename T, size_t... kIndex>

@@ -1,17 +1,31 @@
 #pragma once
 
 #include <memory>
+#include <span>
 
 #include "weir/context.h"
 
 // The calls from the engine into an element.
 namespace weir::detail {
 
+struct Call {
+  void* instance;
+  const char* packed;
+  uint32_t slot;  // The engine's number for the instance.
+};
+
+// What the engine knows and asks of calls while they are made.
+struct Cursor {
+  uint32_t slot = UINT32_MAX;
+  bool needs_attention = false;
+};
+
 // Unpacks events of one type and gives them to instances. One worker owns it.
 class Handler {
  public:
   virtual ~Handler() = default;
-  virtual void handle(void* instance, const char* packed, Context& context) = 0;
+  // Makes the calls in turn, until one needs attention. Returns how many it has made.
+  virtual size_t handle(std::span<const Call> calls, Cursor& cursor, Context& context) = 0;
 };
 using MakeHandler = std::unique_ptr<Handler> (*)();
 
@@ -20,10 +34,20 @@ class HandlerOf final : public Handler {
  public:
   static std::unique_ptr<Handler> make() { return std::make_unique<HandlerOf>(); }
 
-  void handle(void* instance, const char* packed, Context& context) override {
-    unpack(packed, event_);
-    T& element = *static_cast<T*>(instance);
-    const Event& event = event_;
+  size_t handle(std::span<const Call> calls, Cursor& cursor, Context& context) override {
+    size_t made = 0;
+    for (const Call& call : calls) {
+      cursor.slot = call.slot;
+      unpack(call.packed, event_);
+      give(*static_cast<T*>(call.instance), event_, context);
+      ++made;
+      if (cursor.needs_attention) break;
+    }
+    return made;
+  }
+
+ private:
+  static void give(T& element, const Event& event, Context& context) {
     if constexpr (requires { element.on(event, context); }) {
       element.on(event, context);
     } else if constexpr (requires { element.on(event); }) {
@@ -35,7 +59,6 @@ class HandlerOf final : public Handler {
     }
   }
 
- private:
   Event event_{};  // Kept, so that its strings and vectors are allocated once.
 };
 

@@ -11,17 +11,23 @@ namespace weir::detail {
 
 // Quicker than a call of memcpy for the short strings that most events have.
 inline char* put_bytes(char* out, const char* in, size_t size) {
-  if (size > 32) {
+  if (size - 4 <= 12) {  // Lengths vary, so these take no further branch.
+    const size_t second = size / 8 * 4;
+    const size_t third = size - 4 - second;
+    uint32_t words[4];
+    std::memcpy(&words[0], in, 4);
+    std::memcpy(&words[1], in + second, 4);
+    std::memcpy(&words[2], in + third, 4);
+    std::memcpy(&words[3], in + size - 4, 4);
+    std::memcpy(out, &words[0], 4);
+    std::memcpy(out + second, &words[1], 4);
+    std::memcpy(out + third, &words[2], 4);
+    std::memcpy(out + size - 4, &words[3], 4);
+  } else if (size > 32) {
     std::memcpy(out, in, size);
   } else if (size > 16) {
     std::memcpy(out, in, 16);
     std::memcpy(out + size - 16, in + size - 16, 16);
-  } else if (size >= 8) {
-    std::memcpy(out, in, 8);
-    std::memcpy(out + size - 8, in + size - 8, 8);
-  } else if (size >= 4) {
-    std::memcpy(out, in, 4);
-    std::memcpy(out + size - 4, in + size - 4, 4);
   } else if (size > 0) {
     out[0] = in[0];
     out[size / 2] = in[size / 2];
@@ -109,7 +115,12 @@ const char* unpack(const char* in, T& value) {
   } else if constexpr (Text<T>) {
     uint32_t size = 0;
     in = unpack(in, size);
-    value = std::string_view(in, size);
+    if constexpr (std::same_as<T, std::string>) {
+      if (value.size() != size) value.resize(size);
+      put_bytes(value.data(), in, size);
+    } else {
+      value = std::string_view(in, size);
+    }
     in += size;
   } else if constexpr (Optional<T>) {
     if (*in++ == 0) {

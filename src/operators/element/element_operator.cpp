@@ -1,6 +1,7 @@
 #include "operators/element/element_operator.h"
 
 #include <algorithm>
+#include <array>
 #include <deque>
 #include <utility>
 
@@ -155,18 +156,15 @@ class InstanceRunner final : public ElementOperator {
   }
 
   void deliver_run() {
-    const PackedEvent* const events = run_.events.data();
-    const Slots slots = run_.slots.first(std::min(run_.slots.size(), calls_left_));
+    const size_t count = std::min(run_.slots.size(), calls_left_);
     size_t done = 0;
-    while (done < slots.size()) {
-      const uint32_t slot = slots[done];
-      if (!instances_.exists(slot)) [[unlikely]]
-        create(slot);
+    for (bool goes_on = true; goes_on && done < count;) {
       // An instance that on_create() has removed still gets the event that made it.
-      handle(slot, events[done++]);
-      if ((keeps_track_ | context_.needs_attention) && !follow_event(slot, true)) break;
-      if (outbox_->has_parcel()) [[unlikely]]
-        break;
+      if (!instances_.exists(run_.slots[done])) create(run_.slots[done]);
+      const size_t most = keeps_track_ ? 1 : std::min(count - done, stretch_);
+      done += handle(run_.slots.subspan(done, most), &run_.events[done]);
+      if (keeps_track_ || context_.needs_attention)
+        goes_on = follow_event(context_.slot, true) && !outbox_->has_parcel();
     }
     run_.events = run_.events.subspan(done);
     run_.slots = run_.slots.subspan(done);
@@ -179,15 +177,26 @@ class InstanceRunner final : public ElementOperator {
       run_.events = {};
     } else if (const uint32_t slot = next_to_hear_++; instances_.exists(slot)) {
       records_.keys.note_change(slot);
-      handle(slot, run_.events[0]);
+      handle({&slot, 1}, run_.events.data());
       follow_event(slot, false);
     }
     return true;
   }
 
-  void handle(uint32_t slot, const PackedEvent& event) {
-    context_.slot = slot;
-    handlers_[event.input()]->handle(instances_.objects.edit(slot), event.value().data(), context_);
+  // Handles the first event, and as many more as need nothing else. Finding their instances
+  // beforehand lets those loads overlap.
+  size_t handle(Slots slots, const PackedEvent* events) {
+    const size_t input = events[0].input();
+    const bool all_exist = instances_.size() == records_.keys.size();
+    size_t count = 0;
+    do {
+      calls_[count] = {instances_.objects.edit(slots[count]), events[count].value().data(),
+                       slots[count]};
+    } while (++count < slots.size() && events[count].input() == input &&
+             (all_exist || instances_.exists(slots[count])));
+    const size_t made = handlers_[input]->handle({calls_.data(), count}, context_, context_);
+    stretch_ = std::min(2 * made, calls_.size());
+    return made;
   }
 
   // Returns false if a timer is due.
@@ -318,6 +327,8 @@ class InstanceRunner final : public ElementOperator {
 
   EventInbox inbox_;
   EventInbox::Run run_;  // What is left of it.
+  std::array<detail::Call, 64> calls_;
+  size_t stretch_ = 1;  // How many of those are worth preparing.
   uint32_t next_to_hear_ = 0;
   std::optional<uint32_t> next_to_end_;
 

@@ -8,13 +8,16 @@
 
 namespace weir {
 
-// The Context of whichever instance is being called. It notes what the call has asked for.
-class InstanceContext final : public Context {
+// The Context of whichever instance is being called. It notes what the call has asked for. A
+// call needs attention if it asks for removal, sets a timer that is due, or fills a parcel.
+class InstanceContext final : public Context, public detail::Cursor {
  public:
   // All that it is given outlives it.
-  InstanceContext(const ElementSpec& spec, InstanceRecords& records, const EventOutbox& outbox,
+  InstanceContext(const ElementSpec& spec, InstanceRecords& records, EventOutbox& outbox,
                   const Clock& clock)
-      : Context(outbox.outputs()), spec_(spec), records_(records), clock_(clock) {}
+      : Context(outbox.outputs()), spec_(spec), records_(records), clock_(clock) {
+    outbox.announce_parcels(needs_attention);
+  }
 
   Time now() const override { return Time(Duration(clock_.now())); }
   Time watermark() const override { return Time(Duration(reached())); }
@@ -27,11 +30,8 @@ class InstanceContext final : public Context {
   // The watermark that timers go by.
   Timestamp reached() const { return is_ending ? kEndOfTime : records_.watermark; }
 
-  uint32_t slot = kNoSlot;
   bool is_ending = false;
   bool is_in_timer = false;
-
-  bool needs_attention = false;  // It asks for removal, or has set a timer that is due.
   bool asks_removal = false;
 
  private:
