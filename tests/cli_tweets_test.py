@@ -20,16 +20,25 @@ class TweetsTest(CommandTest):
         super().setUp()
         (self.folder / "t.jsonl").write_text("".join(json.dumps(one) + "\n" for one in TWEETS))
         quoted = [(one["id"], (one["text"] or "").replace('"', '""')) for one in TWEETS]
-        (self.folder / "t.csv").write_text("id,text\n" + "".join(f'{n},"{text}"\n' for n, text in quoted))
+        (self.folder / "t.csv").write_text(
+            "id,text\n" + "".join(f'{n},"{text}"\n' for n, text in quoted)
+        )
 
     def results(self, application, path, *arguments):
         command = [Path(WEIR).with_name("weir-s4"), application, "--tweets", path, *arguments]
-        done = subprocess.run([*command, "--format", "jsonl"], cwd=self.folder, capture_output=True, timeout=PATIENCE)
+        done = subprocess.run(
+            [*command, "--format", "jsonl"], cwd=self.folder, capture_output=True, timeout=PATIENCE
+        )
         self.assertEqual(done.returncode, 0, done.stderr)
         return [tuple(json.loads(line).values()) for line in done.stdout.splitlines()]
 
     def test_hashtags_from_either_format(self):
-        expected = [("NRT", 0, None, 3), ("NRT", 1, "#flood", 2), ("RT", 0, None, 1), ("RT", 1, "#río", 1)]
+        expected = [
+            ("NRT", 0, None, 3),
+            ("NRT", 1, "#flood", 2),
+            ("RT", 0, None, 1),
+            ("RT", 1, "#río", 1),
+        ]
         for path in ("t.jsonl", "t.csv"):
             self.assertEqual(self.results("hashtags", path), expected)
 

@@ -32,7 +32,9 @@ def check_counts(path, texts):
         hashtags[kind].update(token for token in tokens if token.startswith(b"#"))
         if lead := sum((token in ENGLISH) - (token in SPANISH) for token in tokens):
             language = "en" if lead > 0 else "es"
-            words.update((language, token.decode()) for token in tokens if not token.startswith(b"#"))
+            words.update(
+                (language, token.decode()) for token in tokens if not token.startswith(b"#")
+            )
     expected = []
     for kind, counts in hashtags.items():
         best = sorted(counts.items(), key=lambda entry: (-entry[1], entry[0]))[:5]
@@ -60,7 +62,9 @@ def main():
         all_labels += labels
     check_counts(sys.argv[2], all_texts)
     for name, labels in (("top-ranked", chosen_labels), ("all", all_labels)):
-        print(f"informative among {name}: {sum(labels)} of {len(labels)}, {sum(labels) / len(labels):.1%}")
+        print(
+            f"informative among {name}: {sum(labels)} of {len(labels)}, {sum(labels) / len(labels):.1%}"
+        )
     print(f"a random choice from the same batches: {by_chance / len(chosen_labels):.1%}")
 
 

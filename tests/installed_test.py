@@ -39,7 +39,15 @@ class InstalledTest(unittest.TestCase):
         call("cmake", "--install", BUILD, "--prefix", top / "moved")
         (top / "moved").rename(cls.prefix)
         cls.project = cls.prefix / "share/doc/weir/examples/tutorial"
-        call("cmake", "-GNinja", "-S", cls.project, "-B", cls.built, f"-DCMAKE_PREFIX_PATH={cls.prefix}")
+        call(
+            "cmake",
+            "-GNinja",
+            "-S",
+            cls.project,
+            "-B",
+            cls.built,
+            f"-DCMAKE_PREFIX_PATH={cls.prefix}",
+        )
         call("cmake", "--build", cls.built, "--parallel", os.cpu_count())
 
     def setUp(self):
@@ -53,7 +61,15 @@ class InstalledTest(unittest.TestCase):
         return subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE)
 
     def compile(self, text, *flags, include=None):
-        command = [COMPILER, "-std=c++20", "-I", include or self.prefix / "include", *flags, "-xc++", "-"]
+        command = [
+            COMPILER,
+            "-std=c++20",
+            "-I",
+            include or self.prefix / "include",
+            *flags,
+            "-xc++",
+            "-",
+        ]
         text = "#include <weir/weir.h>\n" + text
         return subprocess.run(command, input=text, capture_output=True, text=True)
 
@@ -76,12 +92,14 @@ class InstalledTest(unittest.TestCase):
         )
         self.assertEqual(
             [row.replace('"', "") for row in self.run_program("doors", "--format", "csv")],
-            ["window_start,alerts", "2024-05-01 09:00:00.000,1", "2024-05-01 10:00:00.000,1"],
+            ["window_start,alerts", "2024-05-01 09:00:00,1", "2024-05-01 10:00:00,1"],
         )
         self.run_program("doors_check")
 
     def test_collatz(self):
-        self.assertCountEqual(self.run_program("collatz"), ["27 takes 111 steps", "97 takes 118 steps"])
+        self.assertCountEqual(
+            self.run_program("collatz"), ["27 takes 111 steps", "97 takes 118 steps"]
+        )
 
     def test_the_journal_has_each_number_once_after_kills(self):
         arguments = ["--state", "state", "--checkpoint-every", "10ms"]
@@ -89,7 +107,9 @@ class InstalledTest(unittest.TestCase):
         for size in (3_000_000, 11_000_000, 20_000_000):
             command = [self.built / "journal", *arguments]
             with subprocess.Popen(command, cwd=self.folder, stderr=subprocess.DEVNULL) as job:
-                while job.poll() is None and not (journal.exists() and journal.stat().st_size > size):
+                while job.poll() is None and not (
+                    journal.exists() and journal.stat().st_size > size
+                ):
                     time.sleep(0.001)
                 job.kill()
         self.run_program("journal", *arguments)
@@ -117,9 +137,15 @@ class InstalledTest(unittest.TestCase):
     def test_other_libraries_are_refused(self):
         include = shutil.copytree(self.prefix / "include", self.folder / "include")
         (include / "weir/version.h").write_text('#define WEIR_VERSION "0.0.1"\n')
-        self.compile("WEIR_PLUGIN(app) {}", "-shared", "-fPIC", "-o", self.folder / "old.so", include=include)
+        self.compile(
+            "WEIR_PLUGIN(app) {}", "-shared", "-fPIC", "-o", self.folder / "old.so", include=include
+        )
         self.compile("", "-shared", "-o", self.folder / "plain.so")
-        for name, message in (("old", "0.0.1"), ("plain", "is no plugin"), ("absent", "cannot load")):
+        for name, message in (
+            ("old", "0.0.1"),
+            ("plain", "is no plugin"),
+            ("absent", "cannot load"),
+        ):
             done = self.weir("run", "--plugin", self.folder / f"{name}.so", "-e", "SELECT 1")
             self.assertEqual((done.returncode, done.stdout), (2, ""))
             self.assertIn(message, done.stderr)

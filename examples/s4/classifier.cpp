@@ -44,7 +44,8 @@ struct Filter {
   std::shared_ptr<const NaiveBayes> model;
 
   void on(const Tweet& tweet, weir::Context& context) const {
-    context.emit(Filtered{tweet.id, tweet.source_id, tweet.reception, tweet.author, model->classify(tweet.text)});
+    context.emit(Filtered{tweet.id, tweet.source_id, tweet.reception, tweet.author,
+                          model->classify(tweet.text)});
   }
 };
 
@@ -52,7 +53,9 @@ struct Relevance {
   void on(const Filtered& filtered, weir::Context& context) {
     const auto& [id, source_id, tweet, author, tone] = filtered;
     const auto real = [](int64_t count) { return static_cast<double>(count); };
-    context.emit(Rated{id / kBatchTweets, source_id, tone,
+    context.emit(Rated{id / kBatchTweets,
+                       source_id,
+                       tone,
                        {std::log1p(real(author.tweets)), std::log1p(real(author.followers)),
                         std::log1p(real(author.followers) / (1 + real(author.followees))),
                         real(author.verified), std::log1p(real(tweet.retweets)),
@@ -78,9 +81,10 @@ struct Rank {
     ranked.reserve(tweets.size());
     for (const Rated& tweet : tweets) ranked.push_back(score(tweet, most));
     const auto best = std::span(ranked).first(std::min<size_t>(ranked.size(), 10));
-    std::ranges::partial_sort(ranked, ranked.begin() + std::ssize(best), {},
-                              [](const Ranked& tweet) { return std::pair(-tweet.score, tweet.id); });
-    for (int32_t place = 0; Ranked& tweet : best) {
+    std::ranges::partial_sort(
+        ranked, ranked.begin() + std::ssize(best), {},
+        [](const Ranked& tweet) { return std::pair(-tweet.score, tweet.id); });
+    for (int32_t place = 0; Ranked & tweet : best) {
       tweet.place = ++place;
       context.emit(tweet);
     }
@@ -112,7 +116,8 @@ void train_on_made_up_tweets(NaiveBayes& model, uint64_t seed) {
   for (int64_t id = 0; id < 20'000; ++id) model.train(maker.make(seed + 2, id, {}).text);
 }
 
-void fill_bag(NaiveBayes& model, Tone tone, const std::optional<std::string>& path, std::string words) {
+void fill_bag(NaiveBayes& model, Tone tone, const std::optional<std::string>& path,
+              std::string words) {
   if (path) {
     const std::ifstream file(*path);
     if (!file) throw std::invalid_argument("cannot read " + *path);
@@ -123,12 +128,15 @@ void fill_bag(NaiveBayes& model, Tone tone, const std::optional<std::string>& pa
 
 // A job of its own, before the one that classifies.
 void train_on_file(NaiveBayes& model, const TweetFile& file, Options& options) {
-  fill_bag(model, Tone::Positive, options.take_text("--positive"),
-           "love hope thanks thank good great amazing beautiful proud happy bless blessed pray praying "
-           "prayers wow awesome best gracias dios amor fuerza esperanza bien bueno feliz orgullo bendiga");
-  fill_bag(model, Tone::Negative, options.take_text("--negative"),
-           "sad terrible horrible awful hate scary crazy tragic heartbreaking bad worst sick damn omg "
-           "sorry triste horror miedo dolor pena susto tristeza mal peor vergüenza");
+  fill_bag(
+      model, Tone::Positive, options.take_text("--positive"),
+      "love hope thanks thank good great amazing beautiful proud happy bless blessed pray praying "
+      "prayers wow awesome best gracias dios amor fuerza esperanza bien bueno feliz orgullo "
+      "bendiga");
+  fill_bag(
+      model, Tone::Negative, options.take_text("--negative"),
+      "sad terrible horrible awful hate scary crazy tragic heartbreaking bad worst sick damn omg "
+      "sorry triste horror miedo dolor pena susto tristeza mal peor vergüenza");
   weir::App training;
   training.sink("Train", file.read(training), [&](const Tweet& tweet) { model.train(tweet.text); });
   weir::run(training, {.tell = [](const std::string&) {}});

@@ -15,7 +15,9 @@ constexpr uint32_t kStopWords = 50;  // No query has these.
 }  // namespace
 
 Corpus::Corpus(uint64_t seed, uint32_t documents, uint32_t partitions)
-    : postings_(partitions, std::vector<std::vector<Posting>>(kTerms + 1)), weights_(kTerms + 1), queries_(100'000) {
+    : postings_(partitions, std::vector<std::vector<Posting>>(kTerms + 1)),
+      weights_(kTerms + 1),
+      queries_(100'000) {
   const Zipf zipf(kTerms, 1.0);
   for (uint32_t document = 0; document < documents; ++document) {
     Draws draws(seed + 3, document);
@@ -30,7 +32,8 @@ Corpus::Corpus(uint64_t seed, uint32_t documents, uint32_t partitions)
   for (uint32_t term = 1; term <= kTerms; ++term) {
     double holders = 0;
     for (const auto& partition : postings_) holders += static_cast<double>(partition[term].size());
-    if (holders > 0) weights_[term] = static_cast<int64_t>(1000 * std::log(1 + documents / holders));
+    if (holders > 0)
+      weights_[term] = static_cast<int64_t>(1000 * std::log(1 + documents / holders));
   }
   for (size_t entry = 0; entry < queries_.size(); ++entry) {
     Draws draws(seed + 4, entry);
@@ -51,7 +54,8 @@ std::vector<Match> Corpus::search(uint32_t partition, const Terms& terms, size_t
     if (!index[term].empty() && scores.size() <= index[term].back().document) {
       scores.resize(index[term].back().document + size_t{1});
     }
-    for (const auto& [document, occurrences] : index[term]) scores[document] += occurrences * weights_[term];
+    for (const auto& [document, occurrences] : index[term])
+      scores[document] += occurrences * weights_[term];
   }
   std::vector<Match> best;
   for (const uint32_t term : terms) {

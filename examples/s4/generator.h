@@ -39,7 +39,8 @@ class Zipf {
  public:
   Zipf(uint32_t ranks, double exponent) : starts_(std::bit_ceil(ranks) + size_t{1}) {
     double sum = 0;
-    for (uint32_t rank = 1; rank <= ranks; ++rank) sums_.push_back(sum += std::pow(rank, -exponent));
+    for (uint32_t rank = 1; rank <= ranks; ++rank)
+      sums_.push_back(sum += std::pow(rank, -exponent));
     for (size_t i = 0; i < starts_.size(); ++i) {
       starts_[i] = find(static_cast<double>(i) / buckets(), 0, ranks - 1);
     }
@@ -103,7 +104,8 @@ template <typename Make>
 auto generate(weir::App& app, std::string name, const Load& load, Make make,
               std::source_location place = std::source_location::current()) {
   using Event = std::invoke_result_t<Make, int64_t, weir::Time>;
-  return app.adapter(std::move(name), Generator<Make>{load, std::move(make)}, place).template output<Event>();
+  return app.adapter(std::move(name), Generator<Make>{load, std::move(make)}, place)
+      .template output<Event>();
 }
 
 }  // namespace s4

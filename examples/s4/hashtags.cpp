@@ -50,8 +50,8 @@ struct HashtagCounter {
   void on_trigger(weir::Context& context) const {
     Report report{kind, tweets, {}};
     report.commonest.resize(std::min<size_t>(counts.size(), 5));
-    std::partial_sort_copy(counts.begin(), counts.end(), report.commonest.begin(), report.commonest.end(),
-                           [](const auto& a, const auto& b) {
+    std::partial_sort_copy(counts.begin(), counts.end(), report.commonest.begin(),
+                           report.commonest.end(), [](const auto& a, const auto& b) {
                              return a.second != b.second ? a.second > b.second : a.first < b.first;
                            });
     context.emit(report);
@@ -69,7 +69,8 @@ struct NewestReports {
     for (const auto& [kind, report] : reports) {
       context.emit(Result{kind, 0, std::nullopt, report.tweets});
       int32_t place = 0;
-      for (const auto& [hashtag, count] : report.commonest) context.emit(Result{kind, ++place, hashtag, count});
+      for (const auto& [hashtag, count] : report.commonest)
+        context.emit(Result{kind, ++place, hashtag, count});
     }
   }
 };
@@ -82,7 +83,9 @@ void add_hashtags(weir::App& app, Options& options) {
   const auto separator = app.element<Separator>("T").from(tweets, kById);
   const auto result = app.element<NewestReports>("Res");
   for (const std::string kind : {"RT", "NRT"}) {
-    const auto counter = app.element(kind, HashtagCounter{kind}).from(separator.output<Text>(kind)).trigger_every(1s);
+    const auto counter = app.element(kind, HashtagCounter{kind})
+                             .from(separator.output<Text>(kind))
+                             .trigger_every(1s);
     result.from(counter.output<Report>());
   }
   app.table("results", result.output<Result>());

@@ -37,8 +37,9 @@ struct Application {
 };
 
 constexpr Application kApplications[] = {
-    {"ping-pong", s4::add_ping_pong}, {"router", s4::add_router},         {"hashtags", s4::add_hashtags},
-    {"words", s4::add_words},         {"classifier", s4::add_classifier}, {"search", s4::add_search}};
+    {"ping-pong", s4::add_ping_pong},   {"router", s4::add_router},
+    {"hashtags", s4::add_hashtags},     {"words", s4::add_words},
+    {"classifier", s4::add_classifier}, {"search", s4::add_search}};
 
 int run(const Application& application, s4::Options options) {
   weir::App app;

@@ -10,8 +10,10 @@ void NaiveBayes::add_to_bag(std::string_view word, Tone tone) {
 
 void NaiveBayes::train(std::string_view text) {
   bool is_subjective = false;
-  for_each_word(text, [&](std::string_view word) { is_subjective |= entry_of(words_, word).lean != 0; });
-  for_each_word(text, [&](std::string_view word) { ++entry_of(words_, word).counts[is_subjective]; });
+  for_each_word(text,
+                [&](std::string_view word) { is_subjective |= entry_of(words_, word).lean != 0; });
+  for_each_word(text,
+                [&](std::string_view word) { ++entry_of(words_, word).counts[is_subjective]; });
   ++texts_[is_subjective];
 }
 
@@ -22,7 +24,8 @@ void NaiveBayes::finish_training() {
   };
   for (const size_t kind : {0, 1}) {
     int64_t words_and_vocabulary = 0;
-    for (const auto& [text, word] : words_) words_and_vocabulary += word.counts[kind] + is_seen(word);
+    for (const auto& [text, word] : words_)
+      words_and_vocabulary += word.counts[kind] + is_seen(word);
     for (auto& [text, word] : words_) {
       if (is_seen(word)) word.scores[kind] = log_of(word.counts[kind] + 1, words_and_vocabulary);
     }

@@ -15,7 +15,8 @@ std::optional<std::string> Options::take_text(std::string_view name) {
   return value;
 }
 
-int64_t Options::take_number(std::string_view name, int64_t otherwise, int64_t least, int64_t most) {
+int64_t Options::take_number(std::string_view name, int64_t otherwise, int64_t least,
+                             int64_t most) {
   const std::optional<std::string> text = take_text(name);
   if (!text) return otherwise;
   int64_t number = 0;

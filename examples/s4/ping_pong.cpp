@@ -25,15 +25,20 @@ struct Summary {
   double max_us = 0;
 };
 
-int64_t now_ns() { return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count(); }
+int64_t now_ns() {
+  return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
 
-int64_t to_three_digits(int64_t number) { return number < 1000 ? number : 10 * to_three_digits(number / 10); }
+int64_t to_three_digits(int64_t number) {
+  return number < 1000 ? number : 10 * to_three_digits(number / 10);
+}
 
 // Byte k is 'a' + (seq + k) mod 26.
 std::string_view payload_of(int64_t seq, size_t size) {
   static const std::string kLetters = [] {
     std::string letters;
-    while (letters.size() < kLongestPayload + 26) letters += static_cast<char>('a' + letters.size() % 26);
+    while (letters.size() < kLongestPayload + 26)
+      letters += static_cast<char>('a' + letters.size() % 26);
     return letters;
   }();
   return std::string_view(kLetters).substr(seq % 26, size);
@@ -71,7 +76,8 @@ struct PlayerA {
     }
     rally.last_ns = now_ns();
     ++rally.counts[to_three_digits(rally.last_ns - ball.sent_ns)];
-    ++seq < trips ? context.emit(Ball{ball.pair, seq, rally.last_ns, payload_of(seq, size)}) : context.emit(rally);
+    ++seq < trips ? context.emit(Ball{ball.pair, seq, rally.last_ns, payload_of(seq, size)})
+                  : context.emit(rally);
   }
 };
 
@@ -103,9 +109,10 @@ struct Umpire {
       }
       return std::nullopt;
     };
-    context.emit(Summary{trips, std::round(1e6 * static_cast<double>(trips) / us(all.last_ns - all.first_ns)),
-                         us(counts.begin()->first), us(total_ns / trips), one_in(2), one_in(10), one_in(100),
-                         one_in(1000), one_in(10'000), us(counts.rbegin()->first)});
+    context.emit(Summary{
+        trips, std::round(1e6 * static_cast<double>(trips) / us(all.last_ns - all.first_ns)),
+        us(counts.begin()->first), us(total_ns / trips), one_in(2), one_in(10), one_in(100),
+        one_in(1000), one_in(10'000), us(counts.rbegin()->first)});
   }
 };
 

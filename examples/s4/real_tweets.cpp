@@ -20,10 +20,12 @@ struct Row {
 
 // By which language has more of its commonest words in the text.
 Language guess_language(std::string_view text) {
-  constexpr std::string_view kEnglish[] = {"the", "of", "and", "to", "in", "is", "for", "on", "at", "with",
-                                           "from", "are", "this", "that", "it", "you", "was", "by", "my", "after"};
-  constexpr std::string_view kSpanish[] = {"de", "la", "el", "en", "que", "y", "los", "del", "las", "por",
-                                           "un", "una", "con", "para", "se", "es", "al", "lo", "su", "tras"};
+  constexpr std::string_view kEnglish[] = {"the", "of",  "and",  "to",   "in",  "is",   "for",
+                                           "on",  "at",  "with", "from", "are", "this", "that",
+                                           "it",  "you", "was",  "by",   "my",  "after"};
+  constexpr std::string_view kSpanish[] = {"de",  "la",  "el",  "en", "que", "y",   "los",
+                                           "del", "las", "por", "un", "una", "con", "para",
+                                           "se",  "es",  "al",  "lo", "su",  "tras"};
   int64_t lead = 0;
   for_each_word(text, [&](std::string_view word) {
     lead += std::ranges::count(kEnglish, word) - std::ranges::count(kSpanish, word);
@@ -54,8 +56,10 @@ struct Collect {
     tweet.text = text;
     tweet.reception = {count_of(row.age_s), count_of(row.retweets), count_of(row.favorites)};
     if (!row.retweets) tweet.reception.retweets = entry_of(copies, text.substr(own_start))++;
-    tweet.author = {count_of(row.tweets), count_of(row.followers), count_of(row.followees), row.verified.value_or(false)};
-    if (!row.followers && is_quoted) tweet.author.followers = entry_of(mentions, text.substr(0, account_end))++;
+    tweet.author = {count_of(row.tweets), count_of(row.followers), count_of(row.followees),
+                    row.verified.value_or(false)};
+    if (!row.followers && is_quoted)
+      tweet.author.followers = entry_of(mentions, text.substr(0, account_end))++;
     context.emit(tweet);
   }
 
@@ -71,10 +75,17 @@ std::optional<TweetFile> TweetFile::from(Options& options) {
     std::string_view type = "BIGINT";
     std::string value = "NULL";
   };
-  std::map<std::string, Column> columns = {
-      {"id", {"BIGINT", "id"}}, {"text", {"STRING", "`text`"}}, {"lang", {"STRING"}}, {"retweet", {"BOOLEAN"}},
-      {"verified", {"BOOLEAN"}}, {"age_s", {}}, {"retweets", {}}, {"favorites", {}},
-      {"tweets", {}}, {"followers", {}}, {"followees", {}}};
+  std::map<std::string, Column> columns = {{"id", {"BIGINT", "id"}},
+                                           {"text", {"STRING", "`text`"}},
+                                           {"lang", {"STRING"}},
+                                           {"retweet", {"BOOLEAN"}},
+                                           {"verified", {"BOOLEAN"}},
+                                           {"age_s", {}},
+                                           {"retweets", {}},
+                                           {"favorites", {}},
+                                           {"tweets", {}},
+                                           {"followers", {}},
+                                           {"followees", {}}};
   while (const std::optional<std::string> choice = options.take_text("--column")) {
     const size_t equals = choice->find('=');
     const auto column = columns.find(choice->substr(0, equals));
@@ -86,7 +97,8 @@ std::optional<TweetFile> TweetFile::from(Options& options) {
   std::string query;
   for (const auto& [field, column] : columns) {
     query += query.empty() ? "SELECT" : ",";
-    query += "\n  CAST(" + column.value + " AS " + std::string(column.type) + ") AS `" + field + "`";
+    query +=
+        "\n  CAST(" + column.value + " AS " + std::string(column.type) + ") AS `" + field + "`";
   }
   return TweetFile{query + "\nFROM " + sql_string(*path)};
 }

@@ -43,7 +43,8 @@ void add_router(weir::App& app, Options& options) {
   const auto router = app.element<Router>("R").from(numbers, kById);
   const auto even = app.element("Even", Tally{{"even"}}).from(router.output<Number>("even"));
   const auto odd = app.element("Odd", Tally{{"odd"}}).from(router.output<Number>("odd"));
-  const auto result = app.element<Collector>("Res").from(even.output<Total>()).from(odd.output<Total>());
+  const auto result =
+      app.element<Collector>("Res").from(even.output<Total>()).from(odd.output<Total>());
   app.table("results", result.output<Total>());
 }
 

@@ -27,7 +27,8 @@ struct Array {
   uint32_t replicas;
 
   constexpr Seat seat(uint64_t spread, int64_t qid) const {
-    return {static_cast<uint32_t>(spread % partitions), static_cast<uint32_t>(qid / partitions % replicas)};
+    return {static_cast<uint32_t>(spread % partitions),
+            static_cast<uint32_t>(qid / partitions % replicas)};
   }
 };
 constexpr Array kFront{4, 1};
@@ -84,7 +85,8 @@ Seat cache_seat(const Query& query) {
 
 Answer answer(const Query& query, std::string_view cache, const Documents& documents) {
   std::string list;
-  for (const uint32_t document : documents) list += (list.empty() ? "" : " ") + std::to_string(document);
+  for (const uint32_t document : documents)
+    list += (list.empty() ? "" : " ") + std::to_string(document);
   return {query.qid, cache, list};
 }
 
@@ -111,7 +113,8 @@ struct Cache {
     Item& item = items[entry.terms];
     item.documents = entry.documents;
     touch(item, entry.terms);
-    if (items.size() > kCacheEntries) items.erase(by_last_use.extract(by_last_use.begin()).mapped());
+    if (items.size() > kCacheEntries)
+      items.erase(by_last_use.extract(by_last_use.begin()).mapped());
     context.emit(Settled{1});
   }
 
@@ -134,7 +137,8 @@ struct Index {
   std::shared_ptr<const Corpus> corpus;
 
   void on(const IndexCall& call, weir::Context& context) const {
-    context.emit(PartialResult{call.query, corpus->search(call.seat.partition, call.query.terms, kResults)});
+    context.emit(
+        PartialResult{call.query, corpus->search(call.seat.partition, call.query.terms, kResults)});
   }
 };
 
@@ -148,9 +152,11 @@ struct Merger {
     if (++partitions < kIndex.partitions) return;
     std::ranges::sort(matches, is_better);
     CacheEntry entry{cache_seat(part.query), part.query.terms, {}};
-    for (size_t i = 0; i < std::min(matches.size(), kResults); ++i) entry.documents.push_back(matches[i].document);
+    for (size_t i = 0; i < std::min(matches.size(), kResults); ++i)
+      entry.documents.push_back(matches[i].document);
     context.emit(answer(part.query, "miss", entry.documents));
-    for (entry.seat.replica = 0; entry.seat.replica < kCache.replicas; ++entry.seat.replica) context.emit(entry);
+    for (entry.seat.replica = 0; entry.seat.replica < kCache.replicas; ++entry.seat.replica)
+      context.emit(entry);
     context.remove();
   }
 };
@@ -178,7 +184,8 @@ struct Turnstile {
 
 void add_search(weir::App& app, Options& options) {
   const Load load = Load::from(options);
-  const auto documents = static_cast<uint32_t>(options.take_number("--documents", 100'000, 1, 10'000'000));
+  const auto documents =
+      static_cast<uint32_t>(options.take_number("--documents", 100'000, 1, 10'000'000));
   const auto corpus = std::make_shared<const Corpus>(load.seed, documents, kIndex.partitions);
   const Zipf popularity(corpus->queries().size(), 0.9);
   auto queries = generate(app, "Queries", load, [=](int64_t qid, weir::Time time) {
@@ -189,18 +196,21 @@ void add_search(weir::App& app, Options& options) {
   const auto cache = app.element<Cache>("CS");
   const weir::Stream<Settled> settled = cache.output<Settled>();
   if (options.take_flag("--one-at-a-time")) {
-    queries = app.element<Turnstile>("Turnstile").from(queries).from(settled.feedback()).output<Query>();
+    queries =
+        app.element<Turnstile>("Turnstile").from(queries).from(settled.feedback()).output<Query>();
   }
   const auto front = app.element<Collector>("FS1").from(queries, front_seat);
   cache.from(front.output<Query>(), cache_seat);
   const auto dispatcher = app.element<Dispatcher>("FS2").from(
       cache.output<Lookup>(), [](const Lookup& lookup) { return front_seat(lookup.query); });
-  const auto index = app.element("IS", Index{corpus}).from(dispatcher.output<IndexCall>(), &IndexCall::seat);
+  const auto index =
+      app.element("IS", Index{corpus}).from(dispatcher.output<IndexCall>(), &IndexCall::seat);
   const auto merger = app.element<Merger>("FS3").from(
       index.output<PartialResult>(), [](const PartialResult& part) { return part.query.qid; });
   cache.from(merger.output<CacheEntry>().feedback(), &CacheEntry::seat);
 
-  const auto result = app.element<Collector>("Res").from(dispatcher.output<Answer>()).from(merger.output<Answer>());
+  const auto result =
+      app.element<Collector>("Res").from(dispatcher.output<Answer>()).from(merger.output<Answer>());
   app.table("results", result.output<Answer>());
 }
 

@@ -18,7 +18,8 @@ TweetMaker::TweetMaker(uint64_t seed, uint32_t vocabulary) : vocabulary_(vocabul
   const Zipf counts(1'000'000, 1.2);
   for (uint64_t author = 0; author <= 100'000; ++author) {
     Draws draws(seed + 1, author);
-    authors_.push_back({counts(draws) - 1, counts(draws) - 1, counts(draws) - 1, draws.below(100) < 2});
+    authors_.push_back(
+        {counts(draws) - 1, counts(draws) - 1, counts(draws) - 1, draws.below(100) < 2});
   }
 }
 
@@ -26,13 +27,17 @@ Tweet TweetMaker::make(uint64_t seed, int64_t id, weir::Time time) const {
   Draws draws(seed, id);
   Tweet tweet{id, id, time};
   const uint32_t language = draws.below(100);
-  tweet.lang = language < 60 ? Language::English : language < 90 ? Language::Spanish : Language::Other;
+  tweet.lang = language < 60   ? Language::English
+               : language < 90 ? Language::Spanish
+                               : Language::Other;
   tweet.retweet = draws.below(100) < 30;
   tweet.text.reserve(256);
   for (uint32_t left = 5 + draws.below(16); left > 0; --left) {
-    add_token(tweet.text, code_of(tweet.lang), vocabulary_ > 0 ? 1 + draws.below(vocabulary_) : words_(draws));
+    add_token(tweet.text, code_of(tweet.lang),
+              vocabulary_ > 0 ? 1 + draws.below(vocabulary_) : words_(draws));
   }
-  for (uint32_t left = draws.below(4); left > 0; --left) add_token(tweet.text, "#t", hashtags_(draws));
+  for (uint32_t left = draws.below(4); left > 0; --left)
+    add_token(tweet.text, "#t", hashtags_(draws));
   tweet.reception = {draws.below(86'400), reactions_(draws) - 1, reactions_(draws) - 1};
   tweet.author = authors_[author_ranks_(draws)];
   return tweet;

@@ -19,7 +19,9 @@ struct Packet {
 };
 constexpr size_t kHeadBytes = offsetof(Packet, payload);
 
-[[noreturn]] void fail(const char* what) { throw std::system_error(errno, std::generic_category(), what); }
+[[noreturn]] void fail(const char* what) {
+  throw std::system_error(errno, std::generic_category(), what);
+}
 
 }  // namespace
 
@@ -33,8 +35,12 @@ weir::Flow WireReader::read(weir::AdapterContext& context) {
     const ssize_t size = recv(socket, &packet, sizeof packet, MSG_DONTWAIT);
     if (size < 0 && (errno == EAGAIN || errno == EINTR)) return weir::Flow::Wait;
     if (size < 0) fail("cannot receive");
-    if (size < static_cast<ssize_t>(kHeadBytes)) throw std::runtime_error("the other process has gone");
-    context.emit(Ball{static_cast<int32_t>(packet.pair), packet.seq, packet.sent_ns, {packet.payload, size - kHeadBytes}});
+    if (size < static_cast<ssize_t>(kHeadBytes))
+      throw std::runtime_error("the other process has gone");
+    context.emit(Ball{static_cast<int32_t>(packet.pair),
+                      packet.seq,
+                      packet.sent_ns,
+                      {packet.payload, size - kHeadBytes}});
   }
   return weir::Flow::End;
 }

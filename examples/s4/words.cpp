@@ -89,8 +89,10 @@ struct DiscardNotice {
 
 void add_words(weir::App& app, Options& options) {
   const std::optional<TweetFile> file = TweetFile::from(options);
-  const auto vocabulary = static_cast<uint32_t>(options.take_number("--vocabulary", 0, 1, INT32_MAX));
-  const auto tweets = file ? file->read(app) : generate_tweets(app, Load::from(options), vocabulary);
+  const auto vocabulary =
+      static_cast<uint32_t>(options.take_number("--vocabulary", 0, 1, INT32_MAX));
+  const auto tweets =
+      file ? file->read(app) : generate_tweets(app, Load::from(options), vocabulary);
   const auto separator = app.element<Separator>("T").from(tweets, kById);
   const auto spanish = app.element("L1", Splitter{"es"}).from(separator.output<Text>("es"), kById);
   const auto english = app.element("L2", Splitter{"en"}).from(separator.output<Text>("en"), kById);

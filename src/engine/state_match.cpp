@@ -6,8 +6,10 @@
 #include <fmt/format.h>
 
 #include "base/text.h"
+#include "connectors/app/endpoint.h"
 #include "engine/state_fit.h"
 #include "engine/state_identity.h"
+#include "operators/element/instances.h"
 #include "plan/app_parts.h"
 #include "plan/describe.h"
 #include "plan/references.h"
@@ -45,9 +47,26 @@ std::string in_words(const Wanted& state) {
   return part ? "the " + member_in_words(*part->graph, state.member) : step_in_words(*state.node);
 }
 
+// A name does not say what a user's struct holds. Only restoring it tells whether that has changed.
+bool struct_fits(const Wanted& state) {
+  const auto* part = std::get_if<ElementNode>(&state.node->step);
+  if (!part || state.saved->is_empty) return true;
+  try {
+    if (part->graph->nodes[state.member].kind == detail::GraphNode::Kind::Element) {
+      const ElementSpec spec(*part->graph, state.member);
+      Instances(spec).restore(state.saved->image, 0, 1, 0);
+    } else {
+      const Endpoint restored(part->graph, state.member, &state.saved->image, {});
+    }
+  } catch (const SqlError&) {
+    return false;
+  }
+  return true;
+}
+
 class Matcher {
  public:
-  Matcher(const Plan& plan, Snapshot snapshot) : plan_(plan) {
+  Matcher(const Plan& plan, Snapshot snapshot, std::span<const std::string> dropped) : plan_(plan) {
     for (PlannedState& state : identify_states(plan)) {
       for (const auto& [sink, ways] : state.identity.sinks) sinks_.insert(sink);
       wanted_.push_back({std::move(state)});
@@ -62,7 +81,12 @@ class Matcher {
       saved_.push_back({name, std::move(*identity), std::move(image), is_empty});
     }
     for (const std::string& sink : sinks_) offer_within(sink);
-    for (Wanted& state : wanted_) choose(state);
+    for (Wanted& state : wanted_) {
+      choose(state);
+      const bool may_drop =
+          state.saved && std::ranges::count(dropped, state_label(state.saved->name)) > 0;
+      if (may_drop && !struct_fits(state)) state.saved = nullptr;
+    }
     settle_empty_states();
     for (const Saved& saved : saved_) find_loss(saved);
     while (std::ranges::any_of(wanted_, [&](Wanted& state) { return part_ways(state); })) {
@@ -329,7 +353,7 @@ void Matcher::tell(std::span<const std::string> dropped,
 
 Snapshot match_state(const Plan& plan, Snapshot saved, std::span<const std::string> dropped,
                      const std::function<void(const std::string&)>& notify) {
-  const Matcher matcher(plan, std::move(saved));
+  const Matcher matcher(plan, std::move(saved), dropped);
   matcher.refuse_losses(dropped);
   matcher.tell(dropped, notify);
   return matcher.images();

@@ -253,6 +253,10 @@ std::string run_as(MemoryStorage& storage, bool is_last, const Lines& dropped = 
   }
 }
 
+std::string label_in(const std::string& refusal) {
+  return lines_of(refusal.substr(refusal.rfind(' ') + 1)).at(0);
+}
+
 struct Before {
   int16_t total = -100;
   std::vector<uint8_t> seen = {200};
@@ -283,14 +287,21 @@ TEST(SavedState, FollowsFieldsThatAreAddedMovedOrWidened) {
   EXPECT_EQ(run_as<Widened>(storage, true), "{\"label\":\"new\",\"seen\":[200],\"total\":-90}\n");
 }
 
+TEST(SavedState, ThatFitsOutlastsAForgottenFlag) {
+  MemoryStorage renamed, same;
+  run_as<Before>(renamed, false);
+  run_as<Before>(same, false);
+  EXPECT_THAT(run_as<Widened>(same, true, {label_in(run_as<Renamed>(renamed, true))}),
+              HasSubstr("-90"));
+}
+
 TEST(SavedState, IsDroppedOnlyWhenAskedFor) {
   MemoryStorage storage;
   run_as<Before>(storage, false);
   const std::string refusal = run_as<Renamed>(storage, true);
   ASSERT_THAT(refusal,
               testing::AllOf(HasSubstr("field 'total' is gone"), HasSubstr("--drop-state ")));
-  const std::string label = lines_of(refusal.substr(refusal.find("--drop-state ") + 13))[0];
-  EXPECT_EQ(run_as<Renamed>(storage, true, {label}), "{\"sum\":1,\"seen\":[]}\n");
+  EXPECT_EQ(run_as<Renamed>(storage, true, {label_in(refusal)}), "{\"sum\":1,\"seen\":[]}\n");
 }
 
 }  // namespace

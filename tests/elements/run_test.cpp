@@ -64,7 +64,7 @@ TEST(Run, OnlyTheReaderThatShedsMissesEventsAndTheyAreCounted) {
   EXPECT_EQ(by_other, kEvents);
   EXPECT_GT(report.shed_rows, 0);
   EXPECT_EQ(by_stuck + report.shed_rows, kEvents);
-  EXPECT_THAT(told, HasSubstr("events shed, as sink 'stuck' could not keep up"));
+  EXPECT_THAT(told, HasSubstr("events shed, as the sink 'stuck' could not keep up"));
 }
 
 // Publishes only what a checkpoint has covered.

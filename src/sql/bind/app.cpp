@@ -111,7 +111,7 @@ PlanPtr QueryBinder::bind_part(size_t index) {
   if (is_query(part)) {
     const ast::QueryPtr query = parse_query(first);
     node.span = query->span;
-    node.inputs = {select_fields(first, bind_alone(*query), query->span)};
+    node.inputs = {select_fields(first, bind_alone(*query, {.keeps_order = true}), query->span)};
   }
   for (const size_t member : part.members) {
     for (const detail::GraphInput& input : app.graph().nodes[member].inputs) {

@@ -62,9 +62,9 @@ Relation QueryBinder::bind(const ast::CreateView& view) {
   return result;
 }
 
-Relation QueryBinder::bind_alone(const ast::Query& query) {
+Relation QueryBinder::bind_alone(const ast::Query& query, const QueryPlace& place) {
   std::vector<CommonTable> hidden = std::exchange(common_tables_, {});
-  Relation result = bind(query, {}).rows;
+  Relation result = bind(query, place).rows;
   common_tables_ = std::move(hidden);
   return result;
 }

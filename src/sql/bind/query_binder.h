@@ -34,7 +34,7 @@ class QueryBinder {
 
   Correlated bind(const ast::Query& query, const QueryPlace& place);
   // Out of sight of the query that is being bound.
-  Relation bind_alone(const ast::Query& query);
+  Relation bind_alone(const ast::Query& query, const QueryPlace& place = {});
   Relation bind_published(const std::string& name);
   Correlated bind_subquery(const ast::Query& query, OuterQuery& outer);
   Correlated bind_body(const ast::Query& query, const QueryPlace& place);

@@ -16,7 +16,7 @@ struct SelectSource {
 // Where a query stands.
 struct QueryPlace {
   OuterQuery* outer = nullptr;
-  bool keeps_order = false;  // Only a statement's own result has one.
+  bool keeps_order = false;  // Only a statement's own result has one, and an app's query.
 };
 
 // Binds everything of a SELECT but its FROM, and then the ORDER BY and limits of `query`. Throws
