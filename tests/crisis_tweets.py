@@ -10,21 +10,24 @@ import subprocess
 import sys
 from collections import Counter
 from pathlib import Path
+from typing import Any
 
 ENGLISH = b"the of and to in is for on at with from are this that it you was by my after".split()
 SPANISH = b"de la el en que y los del las por un una con para se es al lo su tras".split()
 COLUMNS = ["--column", "id=`Tweet ID`", "--column", "text=`Tweet Text`"]
 
 
-def results(application, path):
-    command = [sys.argv[1], application, "--tweets", path, *COLUMNS, "--format", "jsonl"]
+def results(application: str, path: Path) -> list[tuple[Any, ...]]:
+    command = [sys.argv[1], application, "--tweets", str(path), *COLUMNS, "--format", "jsonl"]
     done = subprocess.run(command, capture_output=True)
     assert done.returncode == 0, done.stderr.decode()
     return [tuple(json.loads(line).values()) for line in done.stdout.splitlines()]
 
 
-def check_counts(path, texts):
-    kinds, words, hashtags = Counter(), Counter(), {"NRT": Counter(), "RT": Counter()}
+def check_counts(path: Path, texts: list[str]) -> None:
+    kinds: Counter[str] = Counter()
+    words: Counter[tuple[str, str]] = Counter()
+    hashtags: dict[str, Counter[bytes]] = {"NRT": Counter(), "RT": Counter()}
     for text in texts:
         tokens = text.encode().lower().split()
         kind = "RT" if text.startswith("RT @") else "NRT"
@@ -35,7 +38,7 @@ def check_counts(path, texts):
             words.update(
                 (language, token.decode()) for token in tokens if not token.startswith(b"#")
             )
-    expected = []
+    expected: list[tuple[Any, ...]] = []
     for kind, counts in hashtags.items():
         best = sorted(counts.items(), key=lambda entry: (-entry[1], entry[0]))[:5]
         expected.append((kind, 0, None, kinds[kind]))
@@ -44,7 +47,7 @@ def check_counts(path, texts):
     assert sorted(results("words", path)) == sorted((*key, n) for key, n in words.items()), path
 
 
-def main():
+def main() -> None:
     all_labels, chosen_labels, all_texts = [], [], []
     by_chance = 0.0
     for path in sorted(Path(sys.argv[2]).glob("*.csv")):
@@ -60,11 +63,10 @@ def main():
             rivals = labels[1000 * batch : 1000 * (batch + 1)]
             by_chance += sum(rivals) / len(rivals)
         all_labels += labels
-    check_counts(sys.argv[2], all_texts)
+    check_counts(Path(sys.argv[2]), all_texts)
     for name, labels in (("top-ranked", chosen_labels), ("all", all_labels)):
-        print(
-            f"informative among {name}: {sum(labels)} of {len(labels)}, {sum(labels) / len(labels):.1%}"
-        )
+        share = sum(labels) / len(labels)
+        print(f"informative among {name}: {sum(labels)} of {len(labels)}, {share:.1%}")
     print(f"a random choice from the same batches: {by_chance / len(chosen_labels):.1%}")
 
 

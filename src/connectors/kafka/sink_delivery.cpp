@@ -23,14 +23,14 @@ class DirectDelivery final : public Delivery {
 
   bool has_room() override {
     if (std::exchange(needs_topic_, false)) {
-      add([](Producer& producer) { producer.require_topic(); });
+      add([](SinkProducer& producer) { producer.require_topic(); });
     }
     return queue_.has_room();
   }
 
   void write(std::string pack) override {
     const size_t bytes = pack.size();
-    add([pack = std::move(pack)](Producer& producer) { producer.send(pack); }, bytes);
+    add([pack = std::move(pack)](SinkProducer& producer) { producer.send(pack); }, bytes);
     needs_flush_ = true;
   }
 
@@ -39,7 +39,7 @@ class DirectDelivery final : public Delivery {
 
   bool finish() override {
     if (queue_.is_drained()) return true;
-    if (std::exchange(needs_flush_, false)) add([](Producer& producer) { producer.flush(); });
+    if (std::exchange(needs_flush_, false)) add([](SinkProducer& producer) { producer.flush(); });
     return queue_.is_drained();
   }
 
@@ -49,7 +49,7 @@ class DirectDelivery final : public Delivery {
         : producer(context,
                    context.table->topics.empty() ? TopicName() : context.table->topics[0]) {}
 
-    Producer producer;
+    SinkProducer producer;
     std::atomic<size_t> queued = 0;
   };
 

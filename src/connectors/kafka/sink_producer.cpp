@@ -50,14 +50,16 @@ KafkaClient::Setup make_setup(const SinkContext& context, const std::string& tra
 
 }  // namespace
 
-Producer::Connection::Connection(const SinkContext& context, const std::string& transactional_id)
+SinkProducer::Connection::Connection(const SinkContext& context,
+                                     const std::string& transactional_id)
     : client(context.table,
              make_setup(context, transactional_id, meter,
                         [](rd_kafka_t*, const rd_kafka_message_t* message, void*) {
-                          static_cast<Producer*>(message->_private)->note_delivery(*message);
+                          static_cast<SinkProducer*>(message->_private)->note_delivery(*message);
                         })) {}
 
-Producer::Producer(SinkContext context, TopicName topic, const std::string& transactional_id)
+SinkProducer::SinkProducer(SinkContext context, TopicName topic,
+                           const std::string& transactional_id)
     : context_(std::move(context)),
       topic_(std::move(topic)),
       is_transactional_(!transactional_id.empty()),
@@ -66,12 +68,12 @@ Producer::Producer(SinkContext context, TopicName topic, const std::string& tran
       client_(connection_->client),
       events_(rd_kafka_queue_get_main(client_.handle())) {}
 
-TopicName Producer::topic_of(const OutgoingRecord& record) const {
+TopicName SinkProducer::topic_of(const OutgoingRecord& record) const {
   if (record.topic.empty()) return topic_;
   return {std::string(record.topic), std::string(record.topic)};
 }
 
-Producer::Route& Producer::route_to(const TopicName& topic) {
+SinkProducer::Route& SinkProducer::route_to(const TopicName& topic) {
   Route& route = routes_[topic.name];
   const int64_t now_ns = context_.clock.steady_ns();
   // The client keeps its own count, for the default partitioner.
@@ -85,7 +87,7 @@ Producer::Route& Producer::route_to(const TopicName& topic) {
   return route;
 }
 
-int32_t Producer::count_partitions(const TopicName& topic) {
+int32_t SinkProducer::count_partitions(const TopicName& topic) {
   std::optional<int64_t> missed_at_ns;
   while (true) {
     std::optional<int32_t> count;
@@ -109,7 +111,8 @@ int32_t Producer::count_partitions(const TopicName& topic) {
   }
 }
 
-int32_t Producer::partition_of(const OutgoingRecord& record, size_t writer, Route& route) const {
+int32_t SinkProducer::partition_of(const OutgoingRecord& record, size_t writer,
+                                   Route& route) const {
   if (context_.partitioner == Partitioner::Fixed) {
     return static_cast<int32_t>(writer % route.partitions);
   }
@@ -119,7 +122,7 @@ int32_t Producer::partition_of(const OutgoingRecord& record, size_t writer, Rout
   return RD_KAFKA_PARTITION_UA;
 }
 
-void Producer::send(std::string_view pack) {
+void SinkProducer::send(std::string_view pack) {
   RecordUnpacker records(pack);
   Route* route = nullptr;
   std::string_view routed_topic;
@@ -140,8 +143,8 @@ void Producer::send(std::string_view pack) {
   watch(0);
 }
 
-rd_kafka_resp_err_t Producer::produce(const OutgoingRecord& record, const Route& route,
-                                      int32_t partition) {
+rd_kafka_resp_err_t SinkProducer::produce(const OutgoingRecord& record, const Route& route,
+                                          int32_t partition) {
   Owned<rd_kafka_headers_t, rd_kafka_headers_destroy> headers;
   for (ByteReader in(record.headers); !in.done();) {
     if (!headers) headers.reset(rd_kafka_headers_new(4));
@@ -161,7 +164,7 @@ rd_kafka_resp_err_t Producer::produce(const OutgoingRecord& record, const Route&
   return code;
 }
 
-void Producer::note_delivery(const rd_kafka_message_t& message) {
+void SinkProducer::note_delivery(const rd_kafka_message_t& message) {
   --unacknowledged_;
   has_news_ = true;
   if (message.err == RD_KAFKA_RESP_ERR_NO_ERROR) return;
@@ -171,18 +174,18 @@ void Producer::note_delivery(const rd_kafka_message_t& message) {
   }
 }
 
-void Producer::await(const std::function<bool()>& has_better_to_do) {
+void SinkProducer::await(const std::function<bool()>& has_better_to_do) {
   while (unacknowledged_ > 0 && !has_better_to_do()) watch(kPollMs);
 }
 
-void Producer::flush() {
+void SinkProducer::flush() {
   while (unacknowledged_ > 0) {
     rd_kafka_flush(client_.handle(), kPollMs);
     watch(0);
   }
 }
 
-void Producer::watch(int timeout_ms) {
+void SinkProducer::watch(int timeout_ms) {
   client_.poll(timeout_ms);
   const int64_t spent_ns = connection_->meter.io_cpu_ns.get();
   context_.meter.io_cpu_ns.add(spent_ns - std::exchange(charged_ns_, spent_ns));
@@ -197,23 +200,23 @@ void Producer::watch(int timeout_ms) {
   }
 }
 
-Unavailable Producer::silence(std::string fallback) {
+Unavailable SinkProducer::silence(std::string fallback) {
   if (auto fault = client_.take_connection_fault()) connection_fault_ = std::move(fault);
   if (connection_fault_) return Unavailable(connection_fault_->message, connection_fault_->hint);
   return Unavailable(std::move(fallback));
 }
 
-int64_t Producer::note_stall(const Unavailable& cause) {
+int64_t SinkProducer::note_stall(const Unavailable& cause) {
   is_stalled_ = true;
   return context_.outage->note_failure(cause);
 }
 
-void Producer::note_progress() {
+void SinkProducer::note_progress() {
   connection_fault_.reset();
   if (std::exchange(is_stalled_, false)) context_.outage->note_success();
 }
 
-void Producer::transact(std::string_view doing, const Call& call) {
+void SinkProducer::transact(std::string_view doing, const Call& call) {
   while (const ClientError error{call(client_.handle(), kSilenceMs)}) {
     client_.poll();
     if (failure_) fail_to_write(*failure_);
@@ -226,7 +229,7 @@ void Producer::transact(std::string_view doing, const Call& call) {
   note_progress();
 }
 
-void Producer::transact_apart(std::string_view doing, const Call& call) {
+void SinkProducer::transact_apart(std::string_view doing, const Call& call) {
   transact(doing, [&](rd_kafka_t*, int) {
     std::packaged_task<ClientError()> task([connection = connection_, call] {
       return ClientError(call(connection->client.handle(), kApartTimeoutMs));
@@ -247,12 +250,12 @@ void Producer::transact_apart(std::string_view doing, const Call& call) {
   });
 }
 
-void Producer::abandon() {
+void SinkProducer::abandon() {
   rd_kafka_purge(client_.handle(), RD_KAFKA_PURGE_F_QUEUE);
   const ClientError ignored(rd_kafka_abort_transaction(client_.handle(), 2 * kSilenceMs));
 }
 
-void Producer::fail_to_write(const Failure& failure) {
+void SinkProducer::fail_to_write(const Failure& failure) {
   const std::vector<TopicName>& listed = context_.table->topics;
   const auto known = std::ranges::find(listed, failure.topic, &TopicName::name);
   const std::string doing =
@@ -273,7 +276,7 @@ void Producer::fail_to_write(const Failure& failure) {
   fail(failure.code, doing, rd_kafka_err2str(failure.code));
 }
 
-void Producer::fail(rd_kafka_resp_err_t code, std::string_view doing, std::string_view reason) {
+void SinkProducer::fail(rd_kafka_resp_err_t code, std::string_view doing, std::string_view reason) {
   const KafkaTable& table = *context_.table;
   std::string message = fmt::format("cannot {}: {}", doing, plain_reason(reason, table));
   std::string hint = producer_hint(code, is_transactional_);

@@ -17,10 +17,10 @@ namespace weir {
 // a time, which it blocks.
 //
 // A failure is a RunError. In a transaction it is Unavailable, if a new one may succeed.
-class Producer {
+class SinkProducer {
  public:
   // `topic` is for records that name none. Throws SqlError.
-  Producer(SinkContext context, TopicName topic, const std::string& transactional_id = {});
+  SinkProducer(SinkContext context, TopicName topic, const std::string& transactional_id = {});
 
   // Waits for that topic, which brokers may make when they are asked for it.
   void require_topic() { route_to(topic_); }

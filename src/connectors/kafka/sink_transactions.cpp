@@ -143,7 +143,7 @@ class KafkaTransactions final : public Transactions {
   std::string id_;  // Of the producer, and of the group.
   std::string name_;
   TopicName topic_;
-  std::optional<Producer> producer_;
+  std::optional<SinkProducer> producer_;
 };
 
 }  // namespace
