@@ -18,6 +18,7 @@ COMPILER = os.environ["CXX"]
 MISTAKES = {
     "has no handler for this event": "void on(int&, weir::Context&) {}",
     "write this hook as `void on_timer(weir::Time": "void on(int) {} void on_timer(int) {}",
+    "cannot hold every event": "void on(bool) {}",
     "state must own its text": "std::string_view text; void on(int) {}",
     "this type cannot be sent or saved": "int* pointer; void on(int) {}",
     "it has no constructor": "E() {} void on(int) {}",

@@ -29,6 +29,7 @@ class Emitter {
                   "weir: emit a struct, a number or a std::string, not a pointer or an array");
     for (const detail::OpenOutput& open : outputs_) {
       if (open.type != detail::kTypeId<Event> || open.name != output) continue;
+      ++open.emitted;
       for (const auto& reader : open.readers)
         reader.sender->send_typed(event, *reader.buffer, reader.label);
       return;

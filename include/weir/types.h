@@ -28,6 +28,8 @@ class Unsaved {
  public:
   Unsaved() = default;
   Unsaved(const Unsaved&) {}
+  Unsaved(Unsaved&&) = default;
+  Unsaved& operator=(Unsaved&&) = default;
   Unsaved& operator=(const Unsaved&) {
     value_ = T();
     return *this;

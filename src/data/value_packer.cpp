@@ -113,9 +113,11 @@ void write_numbers(std::span<const From> values, Rows rows, Places places) {
 template <typename To, typename From>
 void write_integers(const PackedLayout& layout, std::span<const From> values, Rows rows,
                     Places places) {
+  // NOLINTBEGIN(bugprone-signed-char-misuse): an int8_t is a number here.
   const Int128 least = std::numeric_limits<To>::min();
   const Int128 most = layout.kind == Kind::Change ? static_cast<To>(RowKind::Delete)
                                                   : std::numeric_limits<To>::max();
+  // NOLINTEND(bugprone-signed-char-misuse)
   for (size_t i = 0; i < rows.size(); ++i) {
     const From value = values[rows[i]];
     if (value < least || value > most) [[unlikely]] {

@@ -89,6 +89,7 @@ class JobBuilder::ElementBuilder {
     for (size_t i = 0; i < from.stream.tasks.size(); ++i) {
       Task& sender = *from.stream.tasks[i];
       Task* task = branch.tasks.emplace_back(builder_.add_task(sender.worker()));
+      builder_.sheds_ |= outlet.sheds;
       const EventLink link{.outlet = from.outboxes[i]->add_outlet(), .sheds = outlet.sheds};
       if (outlet.output) {
         from.outboxes[i]->add_reader(link.outlet, *outlet.output,
@@ -223,6 +224,7 @@ class JobBuilder::ElementBuilder {
                other.link.is_feedback == use.is_feedback;
       });
       if (edge == edges.end()) {
+        builder_.sheds_ |= use.sheds;
         const EventLink link{0, use.sheds, use.is_feedback, is_own(use.from.node) ? loop : nullptr};
         edge = edges.insert(edge, {use.from.node, link});
       }

@@ -38,6 +38,9 @@ void JobBuilder::build(const Plan& plan) {
         std::visit([&](const auto& step) { return add(*node, step); }, node->step);
   }
   connect_dead_letters();
+  // A sender must get its turns, to outrun a reader on the same worker.
+  for (size_t i = 0; sheds_ && i < job_.tasks_.size(); ++i)
+    job_.tasks_[i]->limit_steps(kNanosPerMilli);
 }
 
 JobBuilder::Stream JobBuilder::add(const PlanNode& node, const ScanNode& scan) {

@@ -133,6 +133,7 @@ class JobBuilder {
   std::map<StateOwner, Member> members_;
   WatermarkGrain grain_;
   bool has_dead_letters_ = false;
+  bool sheds_ = false;
   struct {
     Task* task = nullptr;
     size_t collector = 0;

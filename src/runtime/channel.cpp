@@ -58,8 +58,9 @@ std::optional<Element> Channel::take() {
   const size_t bytes = cell.bytes;
   head_ = cell.next;
   cell.is_full.store(false, std::memory_order_release);
+  const size_t taken = taken_bytes_ += bytes;
   // A request that this wipes out is made again after the wake.
-  if ((taken_bytes_ += bytes) >= wake_sender_at_) {
+  if (taken >= wake_sender_at_) {
     wake_sender_at_ = SIZE_MAX;
     sender_.wake();
   }

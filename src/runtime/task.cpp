@@ -73,7 +73,10 @@ void Task::step() {
 
 bool Task::run() {
   size_t level = stages_.size();
+  const Clock& clock = scheduler().clock();
+  const int64_t end_ns = most_step_ns_ > 0 ? clock.steady_ns() + most_step_ns_ : 0;
   for (int moved = 0; moved < kBudget;) {
+    if (end_ns != 0 && moved > 0 && clock.steady_ns() > end_ns) break;
     if (level == stages_.size() && !has_room()) return false;
     std::optional<Element> element = pull(level);
     if (!element) {

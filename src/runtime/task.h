@@ -29,6 +29,8 @@ class Task final : public Runnable {
   void add_stage(std::unique_ptr<Stage> stage, std::string state_name = {});
   void add_exchange(Exchange exchange) { exchanges_.push_back(std::move(exchange)); }
   void set_sink(std::unique_ptr<Sink> sink, Meter& meter, std::string state_name = {});
+  // A step otherwise goes by elements alone, so a slow task gets most of its worker's time.
+  void limit_steps(int64_t nanos) { most_step_ns_ = nanos; }
 
   void step() override;
 
@@ -56,7 +58,8 @@ class Task final : public Runnable {
   bool input_ended_ = false;
   bool abandoned_ = false;
   bool is_at_barrier_ = false;  // The input is settling, or the sink preparing.
-  size_t lowest_level_ = 0;     // Those below are cut off.
+  int64_t most_step_ns_ = 0;
+  size_t lowest_level_ = 0;  // Those below are cut off.
 
   // Level 0 is the input, and level i is stage i - 1.
   std::unique_ptr<Input> input_;

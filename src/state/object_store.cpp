@@ -116,23 +116,17 @@ void ObjectStore::preserve(uint32_t slot, bool exists) {
   if (!is_watched_) const std::lock_guard lock(objects_->mutex);
 }
 
-void ObjectStore::measure(size_t input_bytes) {
-  constexpr int64_t kCostOfObject = 256;
+void ObjectStore::measure(size_t slots) {
   const std::vector<bool>& exists = objects_->exists;
   if (exists.empty()) return;
-  measuring_credit_ += static_cast<int64_t>(input_bytes);
-  while (measuring_credit_ > 0) {
-    if (next_measured_ == exists.size()) {
-      next_measured_ = 0;
-      last_round_ = std::exchange(this_round_, {});
-      measuring_credit_ = 0;
-    } else if (const size_t slot = next_measured_++; exists[slot]) {
-      const size_t bytes = objects_->type->heap_bytes(get(slot));
-      this_round_ = {this_round_.objects + 1, this_round_.bytes + bytes};
-      measuring_credit_ -= kCostOfObject + static_cast<int64_t>(bytes);
-    } else {
-      --measuring_credit_;
-    }
+  for (; slots > 0 && next_measured_ < exists.size(); --slots, ++next_measured_) {
+    if (!exists[next_measured_]) continue;
+    this_round_ = {this_round_.objects + 1,
+                   this_round_.bytes + objects_->type->heap_bytes(get(next_measured_))};
+  }
+  if (next_measured_ == exists.size()) {
+    next_measured_ = 0;
+    last_round_ = std::exchange(this_round_, {});
   }
   // A few large objects must not be taken as typical of many new ones, which could end the job.
   const size_t kept = last_round_.bytes / std::max<size_t>(last_round_.objects, 1) *

@@ -37,8 +37,8 @@ class ObjectStore {
 
   // With an estimate of what the objects own.
   size_t bytes() const { return pages_->bytes() + owned_bytes_; }
-  // Brings that estimate up to date, at a cost in proportion to the bytes of input since the last.
-  void measure(size_t input_bytes);
+  // Brings that estimate up to date, by the objects of at most that many more slots.
+  void measure(size_t slots);
 
  private:
   struct Objects;
@@ -64,7 +64,6 @@ class ObjectStore {
   Sample last_round_;
   Sample this_round_;
   size_t next_measured_ = 0;
-  int64_t measuring_credit_ = 0;
   size_t owned_bytes_ = 0;
 };
 

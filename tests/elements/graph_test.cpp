@@ -199,6 +199,36 @@ TEST(Cycle, ThatNeverRunsDryStopsAndGoesOnWithItsOneEvent) {
     ASSERT_EQ(line, fmt::format(R"({{"number":{}}})", ++lap));
 }
 
+TEST(Graph, AnAdapterWithNoEventTimeDoesNotSendTimersToTheEndOfIt) {
+  struct Timeless {
+    Flow read(AdapterContext& context) const {
+      context.advance(Time::max());
+      return context.now() < Time(Duration(SimulatedJob::kNow + 50)) ? Flow::Wait : Flow::End;
+    }
+  };
+  struct Ticker {
+    void on(int64_t, Context& context) const { context.set_timer(Time(1min)); }
+    void on_timer(Time time, Context& context) const {
+      context.emit(Row{});
+      if (time < Time(1h)) context.set_timer(time + 1min);
+    }
+  };
+  App app;
+  app.table("t", app.element<Ticker>("ticker")
+                     .from(listed<int64_t>(app, {1}), kItself)
+                     .broadcast(app.adapter<Timeless>("settings").output<int64_t>())
+                     .output<Row>());
+  EXPECT_THAT(simulate(app, "SELECT * FROM t"), testing::SizeIs(1));
+}
+
+TEST(Graph, AStructThatHoldsItselfIsRefused) {
+  struct Tree {
+    std::vector<Tree> branches;
+  };
+  EXPECT_THAT([] { App().element<Tree>("tree"); },
+              testing::ThrowsMessage<std::invalid_argument>(HasSubstr("holds itself")));
+}
+
 TEST(Failure, InAnyUserCodeNamesItsPart) {
   struct Picky {
     void on(int64_t number, Context& context) {

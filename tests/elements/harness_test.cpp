@@ -197,6 +197,17 @@ TEST(Triggers, ComeByCountByIntervalAndAtTheEnd) {
               ElementsAre(ElementsAre(-1, 0, 1, 2, 3), ElementsAre(4), ElementsAre(5)));
 }
 
+TEST(Triggers, ComeAtExpiry) {
+  Harness<Batcher> test;
+  const auto numbers = test.from<int>(std::identity());
+  const auto batches = test.output<std::vector<int>>();
+  test.element().trigger_every(1h).keep_at_most(1);
+  for (const int number : {1, 2, 3}) numbers.send(number);
+  test.advance_clock(1h);
+  EXPECT_THAT(batches.take(),
+              ElementsAre(ElementsAre(-1, 0, 1), ElementsAre(-1, 0, 2), ElementsAre(-1, 0, 3)));
+}
+
 struct Metronome {
   void on_create(Context& context) { context.set_timer(Time(10ms)); }
   void on(Notice) {}

@@ -1,6 +1,7 @@
 // weir::run(), on real threads.
 #include <atomic>
 #include <filesystem>
+#include <map>
 #include <ranges>
 #include <thread>
 
@@ -65,6 +66,50 @@ TEST(Run, OnlyTheReaderThatShedsMissesEventsAndTheyAreCounted) {
   EXPECT_GT(report.shed_rows, 0);
   EXPECT_EQ(by_stuck + report.shed_rows, kEvents);
   EXPECT_THAT(told, HasSubstr("events shed, as the sink 'stuck' could not keep up"));
+}
+
+TEST(Run, AnElementShedsOnItsSendersWorkerToo) {
+  struct Slow {
+    void on(const Load&) const { std::this_thread::sleep_for(50us); }
+  };
+  std::atomic<int64_t> sent = 0;
+  App app;
+  app.element<Slow>("slow").from(app.adapter("in", Heavy{&sent, 20'000}).output<Load>().shedding(),
+                                 &Load::first);
+  EXPECT_GT(run(app, {.threads = 1, .tell = kQuietly}).shed_rows, 0);
+}
+
+TEST(Run, AnAdapterThatBlocksInEachCallIsHeardAndStopped) {
+  struct Trickle {
+    Flow read(AdapterContext& context) const {
+      std::this_thread::sleep_for(2ms);
+      context.emit(1);
+      return Flow::More;
+    }
+  };
+  std::stop_source stop;
+  int heard = 0;
+  App app;
+  const auto ones = app.adapter<Trickle>("in").output<int>();
+  app.sink("out", ones, [&](int) {
+    ++heard;
+    stop.request_stop();
+  });
+  app.sink("other", ones, [](int) {});
+  const RunReport report = run(app, {.stop = stop.get_token()});
+  EXPECT_LT(heard, 4096);
+  EXPECT_EQ(report.operators[0].rows_in, heard);
+}
+
+TEST(Run, MemoryThatGrowsFasterThanTheInputIsCounted) {
+  struct Hoarder {
+    std::map<int64_t, std::string> kept;
+
+    void on(int64_t number) { kept[number].assign(1000, 'x'); }
+  };
+  App app;
+  app.element<Hoarder>("hoarder").from(app.adapter("in", Counting{200'000}).output<int64_t>());
+  EXPECT_THROW(run(app, {.memory_bytes = 10 << 20}), Failure);
 }
 
 // Publishes only what a checkpoint has covered.

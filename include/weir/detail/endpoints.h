@@ -114,7 +114,9 @@ class FunctionState final : public StateType {
 
 template <typename Event, typename T>
 std::shared_ptr<const StateType> sink_state(T sink) {
-  if constexpr (requires(const Event& event) { sink.on(event); }) {
+  if constexpr (
+      requires(const Event& event) { sink.on(event); } || requires { &T::on_start; } ||
+      requires { &T::on_checkpoint; } || requires { &T::on_commit; }) {
     return std::make_shared<StateTypeOf<T>>(std::move(sink));
   } else {
     return std::make_shared<FunctionState<T>>(std::move(sink));

@@ -29,8 +29,28 @@ class Handler {
 };
 using MakeHandler = std::unique_ptr<Handler> (*)();
 
+// Stands for a number only where that would be narrowed.
+template <typename Number>
+struct Narrowed {
+  template <typename To>
+    requires(std::is_arithmetic_v<To> && !requires(Number n) { To{n}; })
+  operator To() const;
+};
+
+template <typename T, typename Event>
+concept Handles =
+    requires(T t, Event e, Context& c) { t.on(e, c); } || requires(T t, Event e) { t.on(e); };
+
+// Whether its only handler for a number would lose some of it.
+template <typename T, typename Event>
+concept Narrows =
+    std::is_arithmetic_v<Event> && requires { &T::on; } && Handles<T, Narrowed<Event>>;
+
 template <typename T, typename Event>
 class HandlerOf final : public Handler {
+  static_assert(!Narrows<T, Event>,
+                "weir: this handler's parameter cannot hold every event; give it their type");
+
  public:
   static std::unique_ptr<Handler> make() { return std::make_unique<HandlerOf>(); }
 

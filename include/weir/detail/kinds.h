@@ -3,7 +3,9 @@
 #include <array>
 #include <concepts>
 #include <cstddef>
+#include <memory>
 #include <optional>
+#include <stdexcept>
 #include <string>
 #include <string_view>
 #include <tuple>
@@ -106,6 +108,13 @@ void add_part(Shape& whole) {
 
 template <typename T, Use kUse, typename... Parts>
 Shape struct_shape(TypeList<Parts...>) {
+  static thread_local bool is_open = false;
+  if (std::exchange(is_open, true)) {
+    throw std::invalid_argument(
+        "weir: " + std::string(type_name<T>()) +
+        " holds itself; keep its nodes in one vector, and link them by index");
+  }
+  const std::unique_ptr<bool, void (*)(bool*)> closer(&is_open, [](bool* flag) { *flag = false; });
   Shape whole;
   [&]<size_t... kIndex>(std::index_sequence<kIndex...>) {
     (add_part<T, kIndex, Parts, kUse>(whole), ...);

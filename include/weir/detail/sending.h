@@ -132,6 +132,7 @@ struct OpenOutput {
   TypeId type;
   std::string_view name;
   std::vector<Reader> readers;
+  mutable int64_t emitted = 0;
 };
 
 }  // namespace weir::detail

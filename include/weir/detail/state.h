@@ -100,7 +100,9 @@ class StateTypeOf final : public StateType {
   }
 
   size_t heap_bytes(const void* instance) const override {
-    return heap_bytes_of(*static_cast<const T*>(instance));
+    size_t bytes = 0;
+    for_each_saved(instance, [&](const auto& field) { bytes += heap_bytes_of(field); });
+    return bytes;
   }
 
  private:

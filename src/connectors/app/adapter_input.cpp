@@ -15,6 +15,7 @@ constexpr int64_t kLongestRestNs = 5 * kNanosPerMilli;
 // A turn on the worker makes about a parcel. One on another thread must be worth the hand-over.
 constexpr size_t kShortTurnBytes = 16 << 10;
 constexpr size_t kLongTurnBytes = 256 << 10;
+constexpr int64_t kLongTurnNs = kNanosPerMilli;
 
 // What the adapter has done in one go.
 struct Turn {
@@ -43,6 +44,8 @@ class Reader final : public AdapterContext {
   Turn read() {
     const detail::EndpointHooks& hooks = adapter_.node().endpoint;
     const size_t most_bytes = hooks.never_blocks ? kShortTurnBytes : kLongTurnBytes;
+    const Clock& clock = request_.task.scheduler().clock();
+    const int64_t end_ns = clock.steady_ns() + kLongTurnNs;
     Flow flow = adapter_.has_ended ? Flow::End : Flow::More;
     try {
       adapter_.use([&](void* instance) {
@@ -50,6 +53,7 @@ class Reader final : public AdapterContext {
                                outbox_.bytes() + taken_bytes_ < most_bytes;
              ++calls) {
           flow = hooks.read(instance, *this);
+          if (!hooks.never_blocks && clock.steady_ns() > end_ns) break;
         }
       });
       if (flow == Flow::End) adapter_.end();
@@ -60,6 +64,8 @@ class Reader final : public AdapterContext {
     if (flow == Flow::End) adapter_.watermark = kEndOfTime;
     send_watermark();
     take_parcels();
+    for (const detail::OpenOutput& output : outbox_.outputs())
+      request_.meter.rows_in.add(std::exchange(output.emitted, 0));
     turn_.is_quiet = flow == Flow::Wait && turn_.elements.empty();
     taken_bytes_ = 0;
     return flow == Flow::End ? mark(Element::end()) : std::exchange(turn_, {});
@@ -92,7 +98,10 @@ class Reader final : public AdapterContext {
   void send_watermark() {
     if (adapter_.watermark == sent_watermark_) return;
     take_parcels();
-    turn_.elements.push_back(Element::watermark(sent_watermark_ = adapter_.watermark));
+    sent_watermark_ = adapter_.watermark;
+    // As a watermark, that would fire all timers once the other inputs have ended.
+    if (sent_watermark_ == kLatestTimestamp) return turn_.elements.push_back(Element::idle());
+    turn_.elements.push_back(Element::watermark(sent_watermark_));
     if (sent_watermark_ < kLatestTimestamp) request_.meter.watermark = sent_watermark_;
   }
 
@@ -114,7 +123,6 @@ class AdapterInput final : public Input {
     if (turn_.elements.empty()) return std::nullopt;
     Element element = std::move(turn_.elements.front());
     turn_.elements.pop_front();
-    request_.meter.rows_in.add(element.batch.rows);
     request_.meter.rows_out.add(element.batch.rows);
     return element;
   }

@@ -66,6 +66,7 @@ class InstanceRunner final : public ElementOperator {
     if (*woken_at_ < next_tick_) return;
     next_tick_ = kEndOfTime;
     due_triggers_.swap(next_triggers_);
+    for (const uint32_t slot : due_triggers_) is_listed_[slot] = false;
   }
 
   std::optional<Element> pull() override {
@@ -76,6 +77,7 @@ class InstanceRunner final : public ElementOperator {
     } catch (...) {
       rethrow_for_user(what_failed(), spec_.place);
     }
+    if (!spec_.state->is_flat) measure(!has_more && context_.is_ending);
     if (!has_more) outbox_->seal();
     if (outbox_->has_parcel()) return outbox_->take();
     if (has_more) return Element::rows({});
@@ -130,6 +132,18 @@ class InstanceRunner final : public ElementOperator {
     return true;
   }
 
+  // Memory grows no faster than time passes, whatever the events' sizes. So this gets a share of
+  // that.
+  void measure(bool is_last) {
+    constexpr int64_t kShare = 16;
+    unmeasured_calls_ += most_calls_ - calls_left_;
+    if (unmeasured_calls_ == 0) return;
+    const int64_t start_ns = setting_.clock.steady_ns();
+    if (start_ns < next_measure_ns_ && !is_last) return;
+    instances_.objects.measure(std::exchange(unmeasured_calls_, 0) / 4 + 1);
+    next_measure_ns_ = start_ns + kShare * (setting_.clock.steady_ns() - start_ns);
+  }
+
   void rest() {
     if (created_ > 0) setting_.meter.instances_created.add(std::exchange(created_, 0));
     const auto count = static_cast<int64_t>(spec_.is_saved ? instances_.size() : 0);
@@ -148,7 +162,6 @@ class InstanceRunner final : public ElementOperator {
 
   bool take_run() {
     instances_.release_keys();
-    if (run_.bytes > 0) instances_.objects.measure(run_.bytes);
     run_ = inbox_.next(records_.keys).value_or(EventInbox::Run());
     next_to_hear_ = 0;
     if (keeps_track_ && !run_.events.empty()) now_ = setting_.clock.now();
@@ -189,11 +202,11 @@ class InstanceRunner final : public ElementOperator {
     const size_t input = events[0].input();
     const bool all_exist = instances_.size() == records_.keys.size();
     size_t count = 0;
-    do {
-      calls_[count] = {instances_.objects.edit(slots[count]), events[count].value().data(),
-                       slots[count]};
-    } while (++count < slots.size() && events[count].input() == input &&
-             (all_exist || instances_.exists(slots[count])));
+    for (const uint32_t slot : slots) {
+      if (events[count].input() != input || !(all_exist || instances_.exists(slot))) break;
+      calls_[count] = {instances_.objects.edit(slot), events[count].value().data(), slot};
+      ++count;
+    }
     const size_t made = handlers_[input]->handle({calls_.data(), count}, context_, context_);
     stretch_ = std::min(2 * made, calls_.size());
     return made;
@@ -213,11 +226,16 @@ class InstanceRunner final : public ElementOperator {
   }
 
   void create(uint32_t slot) {
-    while (instances_.size() >= most_instances_) remove(*records_.uses.oldest());
+    while (instances_.size() >= most_instances_) expire(*records_.uses.oldest());
     context_.slot = slot;
     instances_.create(slot);
     created_ += spec_.is_saved;
     call(spec_.hooks.on_create, slot);
+  }
+
+  void expire(uint32_t slot) {
+    if (records_.untriggered_of(slot) > 0) trigger(slot);
+    remove(slot);
   }
 
   void remove_if_asked(uint32_t slot) {
@@ -249,7 +267,9 @@ class InstanceRunner final : public ElementOperator {
   void await_tick(uint32_t slot) {
     const Duration interval = spec_.policy.trigger_interval;
     if (interval.count() == 0 || context_.is_ending) return;
-    next_triggers_.push_back(slot);
+    if (slot >= is_listed_.size()) is_listed_.resize(2 * size_t{slot} + 1);
+    if (!is_listed_[slot]) next_triggers_.push_back(slot);
+    is_listed_[slot] = true;
     if (next_tick_ == kEndOfTime) next_tick_ = after(now_ - now_ % interval.count(), interval);
   }
 
@@ -276,7 +296,7 @@ class InstanceRunner final : public ElementOperator {
       call(spec_.hooks.on_alarm, slot, time);
       remove_if_asked(slot);
     } else if (next_expiry() <= *woken_at_) {
-      remove(*records_.uses.oldest());
+      expire(*records_.uses.oldest());
     } else {
       woken_at_.reset();
     }
@@ -322,6 +342,8 @@ class InstanceRunner final : public ElementOperator {
   bool awaits_start_;
   bool keeps_track_;  // Of each event, for expiry or triggers.
   size_t calls_left_ = 0;
+  size_t unmeasured_calls_ = 0;
+  int64_t next_measure_ns_ = 0;
   int64_t created_ = 0;
   int64_t metered_instances_ = 0;
 
@@ -339,6 +361,7 @@ class InstanceRunner final : public ElementOperator {
   // A slot may be listed although it has been triggered or removed since.
   std::deque<uint32_t> next_triggers_;
   std::deque<uint32_t> due_triggers_;
+  std::vector<bool> is_listed_;  // For the next tick.
 };
 
 }  // namespace

@@ -22,9 +22,8 @@ std::optional<EventInbox::Run> EventInbox::next(KeyTable& keys) {
   }
   keys.find_or_add(std::span(keys_).first(count), slots_);
   if (count == 0) next = events_[count++].bytes().end();
-  const auto bytes = static_cast<size_t>(next - start);
-  offset_ += bytes;
-  return Run{std::span(events_).first(count), slots_, bytes};
+  offset_ += next - start;
+  return Run{std::span(events_).first(count), slots_};
 }
 
 }  // namespace weir

@@ -17,7 +17,6 @@ class EventInbox {
   struct Run {
     std::span<const PackedEvent> events;
     Slots slots;  // By event. Empty for a broadcast.
-    size_t bytes = 0;
   };
 
   void add(Buffer parcel) { parcels_.push_back(std::move(parcel)); }

@@ -205,7 +205,7 @@ std::vector<Buffer> Instances::restore(const StateImage& image, size_t index, si
     if (table == kFeedbackTable) return parcels.push_back(restorer.parcel_of(rows));
     restorer.add_instances(rows);
   });
-  objects.measure(INT64_MAX / 2);
+  objects.measure(SIZE_MAX);
   return parcels;
 }
 

@@ -29,7 +29,8 @@ std::string show_part(std::string_view& signature, const char*& key) {
   if (skip(signature, "double")) return fmt::format("{}", take<double>(key));
   if (skip(signature, "time")) return format_time(take<int64_t>(key));
   if (skip(signature, "optional ")) {
-    if (key && *key++ != 0) return show_part(signature, key);
+    if (const char* flag = key ? key++ : nullptr; flag && *flag != 0)
+      return show_part(signature, key);
     const char* none = nullptr;
     show_part(signature, none);
     return "nullopt";
