@@ -10,8 +10,7 @@
 namespace weir::bench {
 namespace {
 
-using std::chrono_literals::operator""h;
-using std::chrono_literals::operator""ms;
+using namespace std::chrono_literals;
 
 // Too long to be kept inside a string view.
 constexpr size_t kTextKeyBytes = 16;

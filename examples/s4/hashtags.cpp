@@ -9,7 +9,7 @@
 namespace s4 {
 namespace {
 
-using std::chrono_literals::operator""s;
+using namespace std::chrono_literals;
 
 struct Text {
   std::string_view text;

@@ -105,7 +105,8 @@ struct Umpire {
     const auto one_in = [&](int64_t share) -> std::optional<double> {
       int64_t slower = 0;
       for (auto next = counts.rbegin(); trips / share >= 10; ++next) {
-        if ((slower += next->second) > trips / share) return us(next->first);
+        slower += next->second;
+        if (slower > trips / share) return us(next->first);
       }
       return std::nullopt;
     };

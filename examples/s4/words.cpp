@@ -8,7 +8,7 @@
 namespace s4 {
 namespace {
 
-using std::chrono_literals::operator""s;
+using namespace std::chrono_literals;
 
 struct Text {
   int64_t id = 0;

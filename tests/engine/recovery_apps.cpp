@@ -9,7 +9,7 @@
 namespace weir {
 namespace {
 
-using std::chrono_literals::operator""ms;
+using namespace std::chrono_literals;
 
 struct Order {
   int32_t id = 0;

@@ -167,7 +167,7 @@ class AdapterInput final : public Input {
 
   // Hooks other than read() may always block.
   template <typename Work>
-  void run_blocking(Work work) {
+  void run_blocking(const Work& work) {
     has_started_ = true;
     running_ = Pending<Turn>::blocking(request_.task, [work, reader = reader_, request = request_] {
       const std::lock_guard lock(request.adapter->mutex);

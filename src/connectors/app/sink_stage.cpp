@@ -59,7 +59,7 @@ class SinkStage final : public Stage {
   }
 
   template <typename Action>
-  void add(Action action, size_t bytes = 0) {
+  void add(const Action& action, size_t bytes = 0) {
     if (!sink_) return;
     queue_.add(
         [sink = sink_, action] {
