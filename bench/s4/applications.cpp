@@ -64,7 +64,7 @@ void examine(const Settings& settings, const Application& application, Report& r
 
 int64_t events_for(const Settings& settings, int64_t full = 1'000'000) {
   // A last batch of the classifier's that is not full.
-  return settings.events.value_or(settings.only_check ? 20'500 : settings.quick ? full / 5 : full);
+  return settings.events.value_or(settings.only_check ? 20'500 : settings.quick ? full / 20 : full);
 }
 
 Sheet rallies(const Settings& settings) {
@@ -79,12 +79,15 @@ Sheet rallies(const Settings& settings) {
   Sheet sheet{"ping-pong: round trips, in microseconds",
               {"A and B on", "pairs", "bytes", "trips/s", "min", "mean", "p50", "p90", "p99",
                "p99.9", "p99.99", "max"}};
+  const int64_t trips = size_for(settings, 100'000, 10'000);
+  sheet.note = "Between two processes, where each trip takes system calls, there are fewer trips.";
   for (const Placement& place :
        {Placement{"one thread", 1, 1}, {"two threads", 2, 1}, {"two processes", 1, 2}}) {
     for (const int64_t pairs : {1, 64}) {
       for (const int64_t size : sizes) {
         const Trial trial(
-            settings, ping_pong(pairs, size_for(settings, 100'000, 10'000), size, place.processes));
+            settings, ping_pong(pairs, place.processes > 1 ? trips / pairs / 10 + 1 : trips, size,
+                                place.processes));
         trial.run(place.threads);
         auto& row = sheet.rows.emplace_back(std::vector<Sheet::Cell>{place.name, pairs, size});
         const std::vector<std::string> fields = fields_of(trial.rows()[0]);
@@ -99,7 +102,9 @@ Sheet rallies(const Settings& settings) {
 }  // namespace
 
 void run_ping_pong(const Settings& settings, Report& report) {
-  examine(settings, settings.only_check ? ping_pong(4, 100'000, 64) : ping_pong(64, 100'000, 64),
+  examine(settings,
+          settings.only_check ? ping_pong(4, 100'000, 64)
+                              : ping_pong(64, size_for(settings, 100'000, 10'000), 64),
           report);
   report.sheets.push_back(rallies(settings));
 }
@@ -114,7 +119,7 @@ void run_hashtags(const Settings& settings, Report& report) {
 
 void run_words(const Settings& settings, Report& report) {
   examine(settings, words(events_for(settings)), report);
-  examine(settings, words(events_for(settings), 10'000'000), report);
+  examine(settings, words(events_for(settings) / 4, 10'000'000), report);
 }
 
 void run_classifier(const Settings& settings, Report& report) {

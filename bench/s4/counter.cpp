@@ -28,7 +28,7 @@ struct Variant {
 
 void compare(const Settings& settings, bool has_long_keys, const std::vector<Variant>& variants,
              Report& report) {
-  const int64_t events = size_for(settings, 30'000'000, 5'000'000);
+  const int64_t events = size_for(settings, 10'000'000, 3'000'000);
   const std::string_view keys = has_long_keys ? "long keys" : "counter";
   Measurement by_hand{fmt::format("{}, absl::flat_hash_map", keys), events};
   std::vector<Measurement> by_weir;
@@ -37,7 +37,7 @@ void compare(const Settings& settings, bool has_long_keys, const std::vector<Var
     by_weir.push_back({fmt::format("{}, {}", keys, variant.name), events});
 
   const auto sequence = [&] { return KeySequence::fixed(events, has_long_keys); };
-  for (int round = 0; round < rounds_for(settings, 5, 3); ++round) {
+  for (int round = 0; round < rounds_for(settings, 9, 3); ++round) {
     by_hand.runs.push_back(in_child([&] { return count_by_hand(sequence()); }));
     for (size_t i = 0; i < variants.size(); ++i) {
       by_weir[i].runs.push_back(

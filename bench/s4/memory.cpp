@@ -113,7 +113,7 @@ Footprint footprint_of(const Load& load) {
 }  // namespace
 
 void measure_instances(const Settings& settings, Report& report) {
-  const int64_t keys = size_for(settings, 10'000'000, 10'000'000);
+  const int64_t keys = size_for(settings, 10'000'000, 2'000'000);
   std::vector<Load> loads = {{keys}, {keys, false, 0, 24h}};
   if (!settings.quick) loads.insert(loads.end(), {{keys, true}, {keys, true, 0, 24h}});
   Sheet sheet{fmt::format("The memory of {} instances", keys),
@@ -121,30 +121,24 @@ void measure_instances(const Settings& settings, Report& report) {
                "beyond key and state", "M created/s"}};
   sheet.note =
       "All the growth of the process's resident memory is counted, the engine's start too.";
-  std::vector<std::vector<Footprint>> rounds(loads.size());
-  for (int round = 0; round < rounds_for(settings, 3); ++round) {
-    for (size_t i = 0; i < loads.size(); ++i) {
-      require(rounds[i].emplace_back(footprint_of(loads[i])).instances_left == keys,
-              "instances were removed before their time");
-    }
-  }
   for (size_t i = 0; i < loads.size(); ++i) {
-    const Footprint median = median_round(rounds[i], &Footprint::peak_mb);
+    const Footprint footprint = footprint_of(loads[i]);
+    require(footprint.instances_left == keys, "instances were removed before their time");
     const std::string name = fmt::format("{}{}", loads[i].has_text_keys ? "text" : "integer",
                                          loads[i].idle_limit > 0ms ? ", expiry on" : "");
     const int64_t key_bytes = loads[i].has_text_keys ? kTextKeyBytes : sizeof(uint64_t);
     const int64_t state_bytes = sizeof(Account<uint64_t>);
-    const double each = per((median.peak_mb() - median.before_mb) * 1e6, keys);
+    const double each = per((footprint.peak_mb() - footprint.before_mb) * 1e6, keys);
     const double beyond = each - static_cast<double>(key_bytes + state_bytes);
-    sheet.rows.push_back({name, key_bytes, state_bytes, median.before_mb, median.peak_mb(), each,
-                          beyond, static_cast<double>(keys) / median.cost.wall_s / 1e6});
+    sheet.rows.push_back({name, key_bytes, state_bytes, footprint.before_mb, footprint.peak_mb(),
+                          each, beyond, static_cast<double>(keys) / footprint.cost.wall_s / 1e6});
     report.figures.push_back({"bytes beyond key and state: " + name, beyond, 64});
   }
   report.sheets.push_back(std::move(sheet));
 }
 
 void measure_expiry(const Settings& settings, Report& report) {
-  const int64_t keys = size_for(settings, 2'000'000, 1'000'000);
+  const int64_t keys = size_for(settings, 1'000'000, 200'000);
   const std::pair<std::string, Load> policies[] = {
       {fmt::format("keep_at_most({})", keys / 20), {keys, true, static_cast<uint64_t>(keys / 20)}},
       {"expire_after(10ms)", {keys, true, 0, 10ms}}};
@@ -153,23 +147,18 @@ void measure_expiry(const Settings& settings, Report& report) {
   for (const auto& [name, few] : policies) {
     Load loads[] = {few, few};
     loads[1].keys *= 10;
-    std::vector<Footprint> rounds[2];
-    for (int round = 0; round < rounds_for(settings, 3); ++round) {
-      for (const int i : {0, 1}) {
-        const int64_t left = rounds[i].emplace_back(footprint_of(loads[i])).instances_left;
-        require(few.most_instances == 0 || left == static_cast<int64_t>(few.most_instances),
-                "the instances left are not as many as the limit");
-      }
-    }
+    double peaks_mb[2] = {};
     for (const int i : {0, 1}) {
-      const Footprint median = median_round(rounds[i], &Footprint::peak_mb);
-      sheet.rows.push_back({name, loads[i].keys, median.peak_mb(), median.instances_left,
-                            static_cast<double>(loads[i].keys) / median.cost.wall_s / 1e6});
+      const Footprint footprint = footprint_of(loads[i]);
+      require(few.most_instances == 0 ||
+                  footprint.instances_left == static_cast<int64_t>(few.most_instances),
+              "the instances left are not as many as the limit");
+      peaks_mb[i] = footprint.peak_mb();
+      sheet.rows.push_back({name, loads[i].keys, peaks_mb[i], footprint.instances_left,
+                            static_cast<double>(loads[i].keys) / footprint.cost.wall_s / 1e6});
     }
     report.figures.push_back(
-        {"peak memory at 10x the keys: " + name,
-         median_of(rounds[1], &Footprint::peak_mb) / median_of(rounds[0], &Footprint::peak_mb),
-         1.2});
+        {"peak memory at 10x the keys: " + name, peaks_mb[1] / peaks_mb[0], 1.2});
   }
   report.sheets.push_back(std::move(sheet));
 }
