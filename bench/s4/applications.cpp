@@ -79,7 +79,7 @@ Sheet rallies(const Settings& settings) {
   Sheet sheet{"ping-pong: round trips, in microseconds",
               {"A and B on", "pairs", "bytes", "trips/s", "min", "mean", "p50", "p90", "p99",
                "p99.9", "p99.99", "max"}};
-  const int64_t trips = size_for(settings, 100'000, 10'000);
+  const int64_t trips = size_for(settings, 100'000, 4'000);
   sheet.note = "Between two processes, where each trip takes system calls, there are fewer trips.";
   for (const Placement& place :
        {Placement{"one thread", 1, 1}, {"two threads", 2, 1}, {"two processes", 1, 2}}) {
@@ -127,7 +127,7 @@ void run_classifier(const Settings& settings, Report& report) {
 }
 
 void run_search(const Settings& settings, Report& report) {
-  const int64_t documents = size_for(settings, 100'000, 100'000);
+  const int64_t documents = size_for(settings, 100'000, 20'000);
   examine(settings, search(events_for(settings), documents), report);
   if (settings.only_check) examine(settings, search(events_for(settings), documents, true), report);
 }

@@ -28,7 +28,7 @@ struct Variant {
 
 void compare(const Settings& settings, bool has_long_keys, const std::vector<Variant>& variants,
              Report& report) {
-  const int64_t events = size_for(settings, 10'000'000, 3'000'000);
+  const int64_t events = size_for(settings, 10'000'000, 2'000'000);
   const std::string_view keys = has_long_keys ? "long keys" : "counter";
   Measurement by_hand{fmt::format("{}, absl::flat_hash_map", keys), events};
   std::vector<Measurement> by_weir;

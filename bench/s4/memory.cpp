@@ -113,7 +113,7 @@ Footprint footprint_of(const Load& load) {
 }  // namespace
 
 void measure_instances(const Settings& settings, Report& report) {
-  const int64_t keys = size_for(settings, 10'000'000, 2'000'000);
+  const int64_t keys = size_for(settings, 10'000'000, 1'000'000);
   std::vector<Load> loads = {{keys}, {keys, false, 0, 24h}};
   if (!settings.quick) loads.insert(loads.end(), {{keys, true}, {keys, true, 0, 24h}});
   Sheet sheet{fmt::format("The memory of {} instances", keys),
