@@ -9,7 +9,7 @@ include(cmake/dependencies.cmake)
 include(cmake/layer.cmake)
 
 # A layer may include only those before it; tools/check_layers.py reads this list.
-set(WEIR_LAYERS base data expr plan sql state runtime operators formats connectors engine api cli)
+set(WEIR_LAYERS base data expr plan sql state runtime operators formats connectors compose engine api server cli)
 foreach(layer IN LISTS WEIR_LAYERS)
   add_subdirectory(src/${layer})
 endforeach()

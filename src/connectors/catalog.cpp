@@ -22,6 +22,7 @@ constexpr Entry kConnectors[] = {
     {"print", make_print},
     {"blackhole", make_blackhole},
     {"jdbc", make_jdbc},
+    {"stream", make_stream},
 };
 
 const Entry& find_connector(OptionReader& options) {

@@ -17,6 +17,7 @@ std::unique_ptr<Connector> make_trades(const TableDefinition& table, OptionReade
 std::unique_ptr<Connector> make_nexmark(const TableDefinition& table, OptionReader& options);
 std::unique_ptr<Connector> make_print(const TableDefinition& table, OptionReader& options);
 std::unique_ptr<Connector> make_blackhole(const TableDefinition& table, OptionReader& options);
+std::unique_ptr<Connector> make_stream(const TableDefinition& table, OptionReader& options);
 
 // What a blackhole table writes to.
 std::unique_ptr<Sink> make_discarding_sink();

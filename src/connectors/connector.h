@@ -16,6 +16,8 @@
 
 namespace weir {
 
+class NamedStreams;
+
 // The world outside a job. All of it outlives the job, and may be used from any thread.
 struct RunEnvironment {
   Storage& storage;
@@ -28,6 +30,7 @@ struct RunEnvironment {
   size_t chunk_bytes = 256 << 10;
   // The job resumes, and `output` is a file that it has written to before, so it needs no header.
   bool continues_output = false;
+  NamedStreams* streams = nullptr;  // Null but on a node.
 };
 
 struct ReadRequest {
@@ -90,6 +93,7 @@ class Connector : public TableProvider {
 
   virtual bool reads_standard_input() const { return false; }
   virtual bool writes_standard_output() const { return false; }
+  virtual bool has_one_writer() const { return writes_standard_output(); }
 
   ReadPolicy read_policy;
 };

@@ -161,7 +161,7 @@ class JobBuilder::ElementBuilder {
     const bool writes = builder_.options_.mode == JobOptions::Mode::Run;
     const auto make = [&](const OperatorContext& context, Task& task) {
       return make_sink_stage(writes ? open_endpoint(index) : nullptr, task, context.meter,
-                             job_.control_, job_.checkpointer_ != nullptr);
+                             job_.control_, job_.keeper_ != nullptr);
     };
     builder_.chain_stages(member(index).stream, added, make, state_name(index));
   }
@@ -199,7 +199,7 @@ class JobBuilder::ElementBuilder {
     if (builder_.options_.mode == JobOptions::Mode::Describe) return;
     task->set_input(make_adapter_input({open_endpoint(index), own.outboxes[0], *task, source.meter,
                                         job_.control_, builder_.options_.batch_rows,
-                                        part_.exact_watermarks, job_.checkpointer_ != nullptr}),
+                                        part_.exact_watermarks, job_.keeper_ != nullptr}),
                     state_name(index));
   }
 
@@ -234,7 +234,7 @@ class JobBuilder::ElementBuilder {
   }
 
   size_t instances_of(const GraphNode& element) const {
-    const size_t workers = builder_.scheduler_.workers();
+    const size_t workers = builder_.workers_.size();
     const detail::ElementPolicy& policy = element.policy;
     const bool is_keyed =
         std::ranges::count(element.inputs, GraphInput::Routing::ByKey, &GraphInput::routing) > 0;

@@ -2,7 +2,6 @@
 
 #include "connectors/catalog.h"
 #include "connectors/text_sink.h"
-#include "engine/checkpointer.h"
 #include "engine/job_builder.h"
 #include "operators/final_table.h"
 #include "operators/not_null.h"
@@ -23,7 +22,7 @@ JobBuilder::Stream JobBuilder::add(const PlanNode& node, const SinkNode& sink) {
     const size_t index = add_operator("NotNull", "", node.span, {stream.producer});
     chain(stream, index, make_not_null_check(sink, job_.operators_[index].meter));
   }
-  const bool in_parallel = sink.table && !connector_of(*sink.table).writes_standard_output();
+  const bool in_parallel = sink.table && !connector_of(*sink.table).has_one_writer();
   if (!in_parallel && stream.tasks.size() > 1) stream = redistribute(stream, 1, node.span);
   order_for_sink(stream, node);
   if (!sink.table && options_.final_only && node.inputs[0]->updates) {
@@ -52,9 +51,10 @@ JobBuilder::Stream JobBuilder::add(const PlanNode& node, const SinkNode& sink) {
                                std::to_string(writers_++),
                                job_.control_,
                                sink.table ? &sink.table->definition : nullptr,
-                               job_.checkpointer_ != nullptr,
+                               job_.keeper_ != nullptr,
                                committer,
                                instance};
+    task->set_latencies(seams_.latencies);
     task->set_sink(open_sink(node, sink, request), writer.meter, committer ? state_name(node) : "");
   }
   return stream;
@@ -68,21 +68,21 @@ void JobBuilder::order_for_sink(Stream& stream, const PlanNode& node) {
       node.updates && std::get<SinkNode>(node.step).table->provider->writes_upserts();
   if (!is_scattered && !drops_before) return;
   add_key(stream, {key.begin(), key.end()}, node.schema, node.span);
-  if (is_scattered) stream = redistribute(stream, scheduler_.workers(), node.span);
+  if (is_scattered) stream = redistribute(stream, workers_.size(), node.span);
   const size_t index =
       add_operator(drops_before ? "ToUpserts" : "DropKey", "", node.span, {stream.producer});
   drops_before ? chain(stream, index, make_to_upserts) : chain(stream, index, make_drop_key());
 }
 
 Committer* JobBuilder::add_committer(const PlanNode& node, const SinkNode& sink, Meter& meter) {
-  Checkpointer* checkpointer = job_.checkpointer_.get();
-  if (!checkpointer || !sink.table) return nullptr;
+  OutputKeeper* keeper = job_.keeper_;
+  if (!keeper || !sink.table) return nullptr;
   std::unique_ptr<Committer> committer =
       connector_of(*sink.table)
           .open_committer({sink.table->definition, environment_, scheduler_.clock(), meter,
-                           job_.control_, checkpointer->lineage_of(state_name(node))});
+                           job_.control_, keeper->lineage_of(state_name(node))});
   Committer* borrowed = committer.get();
-  if (committer) checkpointer->add_committer(state_name(node), std::move(committer));
+  if (committer) keeper->add_committer(state_name(node), std::move(committer));
   return borrowed;
 }
 

@@ -100,16 +100,19 @@ JobBuilder::Stream JobBuilder::add_window(const PlanNode& node, Stream stream,
   const WindowShape shape(aggregate, input, node.inputs[0]->updates);
   const std::string keys = names_of(aggregate.keys, input);
   const size_t instances = instances_for(aggregate.keys);
-  const bool combines = scheduler_.workers() > 1 && shape.can_combine() && !node.inputs[0]->updates;
-  // Where order does not matter, each worker goes on with the rows that it decoded.
-  if (combines && stream.tasks.size() == 1) {
-    stream = redistribute(stream, scheduler_.workers(), node.span, Route::ToMaker);
+  const bool combines = seams_.half != Seams::Half::Whole || (workers_.size() > 1 && shape.can_combine() && !node.inputs[0]->updates);
+  if (seams_.half != Seams::Half::FromSlices) {
+    // Where order does not matter, each worker goes on with the rows that it decoded.
+    if (combines && stream.tasks.size() == 1 && workers_.size() > 1) {
+      stream = redistribute(stream, workers_.size(), node.span, Route::ToMaker);
+    }
+    chain(stream, add_operator("KeyBy", keys, node.span, {stream.producer}), make_key_by(shape));
+    if (combines) {
+      chain(stream, add_operator("Combine", "", node.span, {stream.producer}),
+            [&](const OperatorContext& context) { return make_combiner(shape, context); });
+    }
   }
-  chain(stream, add_operator("KeyBy", keys, node.span, {stream.producer}), make_key_by(shape));
-  if (combines) {
-    chain(stream, add_operator("Combine", "", node.span, {stream.producer}),
-          [&](const OperatorContext& context) { return make_combiner(shape, context); });
-  }
+  if (seams_.half == Seams::Half::ToSlices) return stream;
   if (instances > 1 || stream.tasks.size() > 1) {
     stream = redistribute(stream, instances, node.span);
   }
@@ -268,7 +271,7 @@ JobBuilder::Stream JobBuilder::add_keyed(const PlanNode& node, const std::vector
 }
 
 size_t JobBuilder::instances_for(const std::vector<size_t>& keys) const {
-  return keys.empty() ? 1 : scheduler_.workers();
+  return keys.empty() ? 1 : workers_.size();
 }
 
 }  // namespace weir

@@ -5,14 +5,10 @@
 #include "base/hash.h"
 
 namespace weir {
-namespace {
 
-// Stored in staged files' names and in Kafka's transactional ids, so it never changes.
 uint64_t lineage(uint64_t folder, const std::string& query, const std::string& name) {
   return mix(folder ^ stable_hash(query + "." + name));
 }
-
-}  // namespace
 
 Checkpointer::Checkpointer(Scheduler& scheduler, RunControl& control, Resumption& resumption)
     : Runnable(scheduler, 0), control_(control), resumption_(resumption) {

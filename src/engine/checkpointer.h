@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "engine/resumption.h"
-#include "runtime/committer.h"
+#include "engine/seams.h"
 #include "runtime/pending.h"
 #include "runtime/run_control.h"
 
@@ -23,14 +23,13 @@ struct CheckpointMeter {
 
 // Takes a job's checkpoints, one at a time: the first at once, and the last when every task has
 // ended. It holds the tasks back until its sinks have recovered.
-class Checkpointer final : public Runnable {
+class Checkpointer final : public Runnable, public OutputKeeper {
  public:
   // Requires: the resumption has a store, and outlives this.
   Checkpointer(Scheduler& scheduler, RunControl& control, Resumption& resumption);
 
-  // As CommitRequest has it, for the sink whose state has this name.
-  uint64_t lineage_of(const std::string& name) const;
-  void add_committer(std::string name, std::unique_ptr<Committer> committer);
+  uint64_t lineage_of(const std::string& name) const override;
+  void add_committer(std::string name, std::unique_ptr<Committer> committer) override;
 
   void step() override;
   const CheckpointMeter& meter() const { return meter_; }

@@ -16,9 +16,11 @@
 namespace weir {
 
 class Checkpointer;
+class OutputKeeper;
 class TableWatcher;
 struct CheckpointMeter;
 struct Resumption;
+struct Seams;
 
 // One operator of a running job, with all its parallel instances.
 struct JobOperator {
@@ -31,6 +33,7 @@ struct JobOperator {
   std::string in_words;        // For messages: "the window at line 3".
   std::string state_hint;      // What would make its state smaller.
   std::vector<size_t> inputs;  // Indices of earlier operators.
+  const PlanNode* node = nullptr;  // That it works for.
   size_t instances = 0;
   Meter meter;
 };
@@ -55,6 +58,8 @@ struct JobOptions {
   const Snapshot* restore = nullptr;
   // In its place: stored state to start from, and where checkpoints go. It outlives the job.
   Resumption* resumption = nullptr;
+  // For a job on a node. They outlive it.
+  const Seams* seams = nullptr;
 };
 
 // A plan made into tasks on a scheduler's workers.
@@ -66,6 +71,10 @@ class Job {
   // Opens every source and sink. Throws SqlError if one cannot be used.
   Job(const Plan& plan, Scheduler& scheduler, const RunEnvironment& environment,
       const JobOptions& options);
+  // The same in two steps, for a scheduler that is running: if open() throws, the job lives on
+  // until its Crew is gone.
+  explicit Job(const JobOptions& options);
+  void open(const Plan& plan, Scheduler& scheduler, const RunEnvironment& environment, const JobOptions& options);
   ~Job();
 
   void start() { control_.wake_all(); }
@@ -75,6 +84,7 @@ class Job {
   const std::deque<JobOperator>& operators() const { return operators_; }
   // Null for a job without checkpoints.
   const CheckpointMeter* checkpoints() const;
+  int64_t state_bytes() const { return budget_.used(); }
   int64_t longest_freeze_ns() const { return control_.longest_freeze_ns(); }
   // Requires: the job has finished.
   std::vector<SourceReport> source_reports() const;
@@ -90,6 +100,7 @@ class Job {
   Meter loose_ends_;  // For the markers that end where nothing reads an element.
   std::deque<SourceContext> source_contexts_;
   std::unique_ptr<Checkpointer> checkpointer_;
+  OutputKeeper* keeper_ = nullptr;  // Null without checkpoints.
   std::vector<std::unique_ptr<Task>> tasks_;
   std::vector<const SourceInput*> sources_;
 };

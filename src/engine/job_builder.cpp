@@ -1,6 +1,7 @@
 #include "engine/job_builder.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "connectors/catalog.h"
 #include "connectors/generator/values.h"
@@ -19,28 +20,42 @@ namespace {
 constexpr size_t kCreditBytes = 2 << 20;
 constexpr size_t kLeastChannelBytes = 64 << 10;
 
+const Seams kNoSeams;
+
 }  // namespace
 
+JobBuilder::JobBuilder(Job& job, Scheduler& scheduler, const RunEnvironment& environment, const JobOptions& options)
+    : job_(job), scheduler_(scheduler), environment_(environment), options_(options),
+      seams_(options.seams ? *options.seams : kNoSeams), workers_(seams_.workers) {
+  if (!workers_.empty()) return;
+  workers_.resize(scheduler.workers());
+  std::iota(workers_.begin(), workers_.end(), 0);
+}
+
 void JobBuilder::build(const Plan& plan) {
-  std::vector<PlanPtr> nodes = plan.nodes();
+  std::vector<PlanPtr> nodes = own_nodes(plan);
   // Sinks make folders, so they come last, when nothing else can refuse the job.
   std::ranges::stable_partition(
       nodes, [](const PlanPtr& node) { return !std::holds_alternative<SinkNode>(node->step); });
   for (const PlanPtr& node : nodes) {
+    if (seams_.inlets.contains(node.get())) continue;
     for (const PlanPtr& input : node->inputs) ++consumers_[input.get()];
     has_dead_letters_ |= std::holds_alternative<DeadLettersNode>(node->step);
   }
-  state_names_ = name_states(plan);
+  state_names_ = options_.seams ? seams_.state_names : name_states(plan);
   watermark_groups_ = group_scans(nodes);
   grain_ = grain_of(nodes);
   for (const PlanPtr& node : nodes) {
-    streams_[node.get()] =
+    const auto inlet = seams_.inlets.find(node_in_hand_ = node.get());
+    Stream& stream = streams_[node.get()] = inlet != seams_.inlets.end() ? add_inlet(*node, inlet->second) :
         std::visit([&](const auto& step) { return add(*node, step); }, node->step);
+    add_gate(stream, *node);
   }
   connect_dead_letters();
   // A sender must get its turns, to outrun a reader on the same worker.
   for (size_t i = 0; sheds_ && i < job_.tasks_.size(); ++i)
     job_.tasks_[i]->limit_steps(kNanosPerMilli);
+  if (seams_.outlet) add_outlet(*plan.sinks[0]);
 }
 
 JobBuilder::Stream JobBuilder::add(const PlanNode& node, const ScanNode& scan) {
@@ -63,7 +78,7 @@ JobBuilder::Stream JobBuilder::add(const PlanNode& node, const ScanNode& scan) {
       node, std::move(settings), [preparer](SplitRows& rows) { preparer->prepare(rows); },
       [&](const SourceContext& context) {
         return connector.open_source({scan.table->definition, scan.read, environment_, context,
-                                      job_.control_, job_.checkpointer_ != nullptr,
+                                      job_.control_, job_.keeper_ != nullptr,
                                       options_.mode == JobOptions::Mode::Rehearse});
       });
   return scan.dead_letter_table.empty() ? stream : split_off_dead_letters(stream, node.span);
@@ -168,7 +183,7 @@ JobBuilder::Stream JobBuilder::redistribute(const Stream& stream, size_t instanc
 
 std::vector<Task*> JobBuilder::add_tasks(size_t instances) {
   std::vector<Task*> tasks(instances);
-  for (size_t i = 0; i < instances; ++i) tasks[i] = add_task(instances > 1 ? i : next_worker());
+  for (size_t i = 0; i < instances; ++i) tasks[i] = add_task(instances > 1 ? workers_[i] : next_worker());
   return tasks;
 }
 
@@ -207,6 +222,7 @@ size_t JobBuilder::add_operator(std::string name, std::string details, Span span
   added.details = std::move(details);
   added.span = std::move(span);
   added.inputs = std::move(inputs);
+  added.node = node_in_hand_;
   return job_.operators_.size() - 1;
 }
 

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "engine/job.h"
-#include "engine/state_identity.h"
+#include "engine/seams.h"
 #include "runtime/watermark_merger.h"
 
 namespace weir {
@@ -22,8 +22,7 @@ class Loop;
 class JobBuilder {
  public:
   JobBuilder(Job& job, Scheduler& scheduler, const RunEnvironment& environment,
-             const JobOptions& options)
-      : job_(job), scheduler_(scheduler), environment_(environment), options_(options) {}
+             const JobOptions& options);
 
   void build(const Plan& plan);
 
@@ -60,6 +59,12 @@ class JobBuilder {
   Stream add(const PlanNode& node, const ElementNode& elements);  // In build_elements.cpp,
   Stream add(const PlanNode& node, const OutletNode& outlet);     // as is this.
   Stream add(const PlanNode& node, const SinkNode& sink);         // In build_sinks.cpp.
+
+  // These are in build_seams.cpp.
+  std::vector<PlanPtr> own_nodes(const Plan& plan) const;
+  Stream add_inlet(const PlanNode& node, const std::shared_ptr<Tap>& tap);
+  void add_gate(Stream& stream, const PlanNode& node);
+  void add_outlet(const PlanNode& root);
 
   // The node's input, in tasks that it may add to.
   Stream own_input(const PlanNode& node, size_t port = 0);
@@ -116,7 +121,7 @@ class JobBuilder {
   size_t add_operator(const PlanNode& node, std::vector<size_t> inputs);
   size_t add_operator(std::string name, std::string details, Span span, std::vector<size_t> inputs);
   Task* add_task(size_t worker);
-  size_t next_worker() { return workers_dealt_++ % scheduler_.workers(); }
+  size_t next_worker() { return workers_[workers_dealt_++ % workers_.size()]; }
   const std::string& state_name(const PlanNode& node) const { return state_names_.at({&node, 0}); }
   // Null if there is nothing to restore.
   const StateImage* saved_state(const std::string& name) const;
@@ -125,6 +130,9 @@ class JobBuilder {
   Scheduler& scheduler_;
   const RunEnvironment& environment_;
   const JobOptions& options_;
+  const Seams& seams_;
+  std::vector<size_t> workers_;
+  const PlanNode* node_in_hand_ = nullptr;
 
   std::map<StateOwner, std::string> state_names_;
   std::map<const PlanNode*, size_t> consumers_;

@@ -105,6 +105,14 @@ class Matcher {
     return images;
   }
 
+  std::map<std::string, std::string> names() const {
+    std::map<std::string, std::string> names;
+    for (const Wanted& state : wanted_) {
+      if (state.saved) names[state.name] = state.saved->name;
+    }
+    return names;
+  }
+
  private:
   // Among the states of one sink, those with an unedited input find each other first. An edited
   // one takes what is left if there is no doubt, and several may if they were one before.
@@ -357,6 +365,14 @@ Snapshot match_state(const Plan& plan, Snapshot saved, std::span<const std::stri
   matcher.refuse_losses(dropped);
   matcher.tell(dropped, notify);
   return matcher.images();
+}
+
+std::map<std::string, std::string> match_names(const Plan& plan, Snapshot saved, std::span<const std::string> dropped,
+                     const std::function<void(const std::string&)>& notify) {
+  const Matcher matcher(plan, std::move(saved), dropped);
+  matcher.refuse_losses(dropped);
+  matcher.tell(dropped, notify);
+  return matcher.names();
 }
 
 }  // namespace weir

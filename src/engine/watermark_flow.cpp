@@ -3,17 +3,11 @@
 #include <algorithm>
 #include <numeric>
 
+#include "compose/window_starts.h"
 #include "plan/references.h"
 
 namespace weir {
 namespace {
-
-const WindowSpec* window_of(const PlanNode& node) {
-  if (const auto* aggregate = std::get_if<WindowAggregateNode>(&node.step))
-    return &aggregate->window;
-  const auto* assign = std::get_if<WindowAssignNode>(&node.step);
-  return assign ? &assign->window : nullptr;
-}
 
 // Whether what becomes of a row there depends on its own time, and not on its window's.
 bool goes_by_row_time(const PlanNode& node) {
@@ -27,7 +21,7 @@ bool goes_by_row_time(const PlanNode& node) {
 // The node whose watermarks this one passes on unchanged.
 const PlanNode* watermark_origin(const PlanNode* node) {
   while (node->inputs.size() == 1) {
-    const WindowSpec* window = window_of(*node);
+    const WindowSpec* window = window_made_by(*node);
     const bool is_aggregate = std::holds_alternative<WindowAggregateNode>(node->step);
     const bool sets_its_own = is_a<StampNode, LimitNode, ElementNode, OutletNode>(*node);
     if (is_aggregate || sets_its_own || (window && window->kind == WindowKind::Session)) break;
@@ -64,7 +58,7 @@ WatermarkGrain grain_of(const std::vector<PlanPtr>& nodes) {
   int64_t width_ms = 0;
   for (const PlanPtr& node : nodes) {
     if (goes_by_row_time(*node)) width_ms = 1;
-    const WindowSpec* window = window_of(*node);
+    const WindowSpec* window = window_made_by(*node);
     if (!window || window->kind == WindowKind::Attached) continue;
     if (window->kind == WindowKind::Session) {
       return {retracts_from_windows ? Kind::Exact : Kind::Sessions};

@@ -72,6 +72,8 @@ class TableProvider {
   virtual bool can_be_partitioned() const { return false; }
   // Whether reading it may go on for ever.
   virtual bool is_endless() const { return false; }
+  // Whether a new reader starts at the present, so that it can as well join another.
+  virtual bool is_live() const { return false; }
   // The metadata keys that can be read, with their types.
   virtual Schema metadata() const { return {}; }
   virtual Schema writable_metadata() const { return {}; }

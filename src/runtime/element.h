@@ -26,6 +26,8 @@ struct Element {
   size_t port = 0;        // Which of an operator's two inputs it comes from.
   bool is_aside = false;  // The rows are dead letters, and not the step's results.
 
+  int64_t born_ns = 0;  // When the input that caused it was there to be read, if that is known.
+
   // Rows that pass between processing elements are a parcel: packed events, as runtime/events.h
   // reads them. The batch then has their count, and no columns.
   Buffer events;

@@ -45,9 +45,9 @@ void Exchange::send(const Element& element) {
   if (!element.is(Element::Kind::Rows) || channels_.size() == 1) {
     for (const auto& channel : channels_) channel->send(element);
   } else if (route_ == Route::ToMaker) {
-    channels_[element.maker]->send(element);
+    channels_[element.maker % channels_.size()]->send(element);
   } else {
-    send_by_key(element.batch);
+    send_by_key(element);
   }
 }
 
@@ -56,7 +56,8 @@ void Exchange::send_aside(Element element) {
   aside_->send(std::move(element));
 }
 
-void Exchange::send_by_key(const Batch& batch) {
+void Exchange::send_by_key(const Element& element) {
+  const Batch& batch = element.batch;
   const auto keys = batch.columns[0]->values<StringView>();
   const size_t owners = rows_.size();
   for (uint32_t row = 0; row < keys.size(); ++row) {
@@ -65,7 +66,9 @@ void Exchange::send_by_key(const Batch& batch) {
   for (size_t owner = 0; owner < rows_.size(); ++owner) {
     if (rows_[owner].empty()) continue;
     const bool gets_all = rows_[owner].size() == batch.rows;
-    channels_[owner]->send(Element::rows(gets_all ? batch : batch.take(rows_[owner])));
+    Element part = Element::rows(gets_all ? batch : batch.take(rows_[owner]));
+    part.born_ns = element.born_ns;
+    channels_[owner]->send(std::move(part));
     rows_[owner].clear();
   }
 }
@@ -84,8 +87,9 @@ void Exchange::send_events(const Element& parcel) {
     std::vector<uint32_t>& starts = rows_[owner];
     if (starts.empty()) continue;
     const bool gets_all = starts.size() == parcel.batch.rows;
-    send_parcel(*channels_[owner],
-                gets_all ? parcel : Element::parcel(take_events(first, starts), starts.size()));
+    Element part = gets_all ? parcel : Element::parcel(take_events(first, starts), starts.size());
+    part.born_ns = parcel.born_ns;
+    send_parcel(*channels_[owner], std::move(part));
     starts.clear();
   }
 }

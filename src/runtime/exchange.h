@@ -44,7 +44,7 @@ class Exchange {
 
  private:
   void send_aside(Element element);
-  void send_by_key(const Batch& batch);
+  void send_by_key(const Element& element);
   void send_events(const Element& parcel);
   void send_parcel(Channel& channel, Element parcel);
 

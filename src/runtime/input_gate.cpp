@@ -13,7 +13,10 @@ InputGate::InputGate(std::vector<std::shared_ptr<Input>> channels, Senders sende
 std::optional<Element> InputGate::poll() {
   while (true) {
     if (merger_has_news_) {
-      if (auto news = merger_.next()) return news;
+      if (auto news = merger_.next()) {
+        news->born_ns = born_ns_;
+        return news;
+      }
       merger_has_news_ = false;
     }
     if (auto marker = aligned_marker()) return marker;
@@ -27,6 +30,7 @@ std::optional<Element> InputGate::poll() {
         return element;
       case Element::Kind::PortEnd: WEIR_UNREACHABLE();
       case Element::Kind::Watermark:
+        born_ns_ = element->born_ns;
         merger_.advance(input, element->value);
         merger_has_news_ = true;
         if (senders_ == Senders::Ports && element->value == kEndOfTime) {

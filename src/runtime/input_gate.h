@@ -33,6 +33,7 @@ class InputGate final : public Input {
   bool merger_has_news_ = false;
   size_t next_input_ = 0;
   int64_t barrier_ = 0;
+  int64_t born_ns_ = 0;  // Of the last watermark.
 };
 
 }  // namespace weir

@@ -38,8 +38,15 @@ int64_t Meter::cpu_ns() const {
   return static_cast<int64_t>(static_cast<double>(ticks.get()) * ns_per_tick()) + io_cpu_ns.get();
 }
 
-MeteredWork::MeteredWork(Meter& meter) : meter_(meter), start_(read_ticks()) {}
-MeteredWork::~MeteredWork() { meter_.ticks.add(read_ticks() - start_); }
+int64_t Meter::firing_ns() const { return static_cast<int64_t>(static_cast<double>(firing_ticks.get()) * ns_per_tick()); }
+
+MeteredWork::MeteredWork(Meter& meter, bool is_firing) : meter_(meter), is_firing_(is_firing), start_(read_ticks()) {}
+
+MeteredWork::~MeteredWork() {
+  const int64_t ticks = read_ticks() - start_;
+  meter_.ticks.add(ticks);
+  if (is_firing_) meter_.firing_ticks.add(ticks);
+}
 
 MeteredIo::MeteredIo(Meter& meter) : meter_(meter), start_(clock_ns(CLOCK_THREAD_CPUTIME_ID)) {}
 MeteredIo::~MeteredIo() { meter_.io_cpu_ns.add(clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_); }

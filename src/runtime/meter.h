@@ -33,27 +33,37 @@ struct alignas(64) Meter {
   Counter bad_rows;
   Counter stray_retractions;  // Of rows that it does not have.
   Counter shed_rows;
+  Counter windows_fired;
   Counter instances_created;  // Of a processing element.
   Counter instances;
   Counter state_bytes;
   Counter peak_state_bytes;
   std::atomic<Timestamp> watermark = kNoWatermark;  // Kept by sources.
 
+  // Kept by sources: when their first and latest rows were there to be read, and how often they
+  // have had none to give.
+  std::atomic<int64_t> first_born_ns = 0;
+  std::atomic<int64_t> last_born_ns = 0;
+  Counter pauses;
+
+  Counter firing_ticks;  // Those of `ticks` that watermarks have caused.
   Counter ticks;      // Of the cycle counter, on workers.
   Counter io_cpu_ns;  // On the threads that may block.
 
   int64_t cpu_ns() const;
+  int64_t firing_ns() const;
 };
 
 // Charges its lifetime to a meter by the cycle counter, which costs a few nanoseconds.
 class MeteredWork {
  public:
-  explicit MeteredWork(Meter& meter);
+  explicit MeteredWork(Meter& meter, bool is_firing = false);
   MeteredWork(const MeteredWork&) = delete;
   ~MeteredWork();
 
  private:
   Meter& meter_;
+  bool is_firing_;
   int64_t start_;
 };
 

@@ -6,11 +6,13 @@
 namespace weir {
 
 size_t RunControl::add_task(Runnable& task) {
+  const std::lock_guard lock(mutex_);
   members_.push_back({&task});
   return members_.size() - 1;
 }
 
 void RunControl::wake_all() {
+  const std::lock_guard lock(mutex_);
   for (const Member& member : members_) member.task->wake();
   wake_keeper();
 }
@@ -44,6 +46,11 @@ void RunControl::stop() {
   if (!stopping_.exchange(true)) wake_all();
 }
 
+void RunControl::wind_up() {
+  winding_up_ = true;
+  stop();
+}
+
 void RunControl::abort() {
   stopping_ = true;
   if (!aborted_.exchange(true)) wake_all();
@@ -52,6 +59,7 @@ void RunControl::abort() {
 void RunControl::fail(std::exception_ptr failure) {
   if (const std::lock_guard lock(mutex_); !failure_) failure_ = std::move(failure);
   stop();
+  wake_keeper();
 }
 
 std::exception_ptr RunControl::failure() const {
@@ -59,8 +67,8 @@ std::exception_ptr RunControl::failure() const {
   return failure_;
 }
 
-void RunControl::request_barrier() {
-  ++barrier_;
+void RunControl::request_barrier(int64_t number) {
+  barrier_ = number;
   wake_all();
 }
 

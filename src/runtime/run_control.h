@@ -28,6 +28,9 @@ class RunControl {
   // Sources end without ending event time, and what they have sent drains to the sinks.
   void stop();
   bool stopping() const { return stopping_; }
+  // The same, but event time ends too, so that all windows fire.
+  void wind_up();
+  bool is_winding_up() const { return winding_up_; }
   // Stops the job, and drops the rows that are on their way.
   void abort();
   bool is_aborted() const { return aborted_; }
@@ -46,7 +49,8 @@ class RunControl {
   bool take_hurry() { return hurried_.exchange(false); }
 
   // Asks sources for a barrier. Requires: the last one's state has been taken.
-  void request_barrier();
+  void request_barrier() { request_barrier(barrier_ + 1); }
+  void request_barrier(int64_t number);
   int64_t requested_barrier() const { return barrier_; }
   struct Frozen {
     TaskState states;       // Those of one name are in the order of their instances.
@@ -54,6 +58,10 @@ class RunControl {
   };
   // What the tasks froze, once all are past the barrier or have ended. Nothing after a failure.
   std::optional<Frozen> take_frozen();
+
+  // Whether a task waits for something outside the engine, such as a sink.
+  bool is_held_up() const { return hold_ups_.get() > 0; }
+  void note_hold_up(bool begins) { hold_ups_.add(begins ? 1 : -1); }
 
   // The longest that any task has spent on freezing one state.
   int64_t longest_freeze_ns() const { return longest_freeze_ns_.get(); }
@@ -77,6 +85,8 @@ class RunControl {
   void wake_keeper();
 
   Counter longest_freeze_ns_;
+  Counter hold_ups_;
+  std::atomic<bool> winding_up_ = false;
   Runnable* keeper_ = nullptr;
   std::atomic<bool> held_ = false;
   std::atomic<bool> hurried_ = false;

@@ -4,6 +4,8 @@
 #include <chrono>
 #include <utility>
 
+#include "runtime/crew.h"
+
 namespace weir {
 namespace {
 
@@ -25,6 +27,13 @@ void relax() {
 }
 
 }  // namespace
+
+Runnable::Runnable(Scheduler& scheduler, size_t worker)
+    : scheduler_(scheduler), worker_(worker), crew_(Crew::current()) {
+  if (!crew_) return;
+  crew_->runnables_.push_back(this);
+  ++crew_->members_;
+}
 
 void Runnable::wake() {
   if (!queued_.exchange(true)) scheduler_.enqueue(*this);
@@ -70,7 +79,23 @@ bool Scheduler::rouse(Worker& worker) {
   return was_asleep;
 }
 
+Chore Scheduler::in_crew(Chore chore, bool is_on_worker) const {
+  Crew* crew = Crew::current();
+  if (!crew) return chore;
+  ++crew->members_;
+  return [&clock = clock_, crew, is_on_worker, chore = std::move(chore)]() mutable {
+    const int64_t start_ns = clock.steady_ns();
+    {
+      const Crew::Scope scope(crew);
+      std::exchange(chore, nullptr)();
+    }
+    if (is_on_worker) crew->chore_ns.add(clock.steady_ns() - start_ns);
+    crew->leave();
+  };
+}
+
 void Scheduler::submit(Chore chore) {
+  chore = in_crew(std::move(chore), true);
   std::unique_lock lock(mutex_);
   chores_.push_back(std::move(chore));
   chore_count_ = chores_.size();
@@ -81,6 +106,7 @@ void Scheduler::submit(Chore chore) {
 }
 
 void Scheduler::submit_blocking(Chore chore) {
+  chore = in_crew(std::move(chore), false);
   std::unique_lock lock(mutex_);
   blocking_chores_.push_back(std::move(chore));
   if (blocking_chores_.size() > blocking_waiters_ && on_shortage_ && !shut_down_) on_shortage_();
@@ -88,37 +114,47 @@ void Scheduler::submit_blocking(Chore chore) {
   blocking_signal_.notify_one();
 }
 
-void Scheduler::set_alarm(Runnable& runnable, int64_t steady_ns) {
+void Scheduler::cancel_alarm(Runnable& runnable) {
+  if (!runnable.alarm_ns_) return;
   auto& alarms = workers_[runnable.worker_].alarms;
-  if (runnable.alarm_ns_) {
-    auto old = alarms.lower_bound(*runnable.alarm_ns_);
-    while (old->second != &runnable) ++old;
-    alarms.erase(old);
-  }
+  auto old = alarms.lower_bound(*runnable.alarm_ns_);
+  while (old->second != &runnable) ++old;
+  alarms.erase(old);
+}
+
+void Scheduler::set_alarm(Runnable& runnable, int64_t steady_ns) {
+  cancel_alarm(runnable);
   runnable.alarm_ns_ = steady_ns;
-  alarms.emplace(steady_ns, &runnable);
+  workers_[runnable.worker_].alarms.emplace(steady_ns, &runnable);
+}
+
+// Those without a crew are due at once, and so take turns.
+void Scheduler::make_ready(Worker& worker, Runnable& runnable) {
+  runnable.due_ns_ = runnable.crew_ ? clock_.steady_ns() + runnable.crew_->slack_ns : 0;
+  if (worker.ready.empty() || worker.ready.back()->due_ns_ <= runnable.due_ns_) return worker.ready.push_back(&runnable);
+  worker.ready.insert(std::ranges::upper_bound(worker.ready, runnable.due_ns_, {}, &Runnable::due_ns_), &runnable);
 }
 
 // Makes ready those that were woken, in that order, and then those with a flag or an alarm.
 void Scheduler::gather(Worker& worker) {
   if (worker.inbox.load(std::memory_order_relaxed)) {
-    const ptrdiff_t first = std::ssize(worker.ready);
-    for (Runnable* woken = worker.inbox.exchange(nullptr); woken; woken = woken->woken_before_) {
-      worker.ready.push_back(woken);
+    Runnable* first = nullptr;
+    for (Runnable* woken = worker.inbox.exchange(nullptr); woken;) {
+      first = std::exchange(woken, std::exchange(woken->woken_before_, first));
     }
-    std::reverse(worker.ready.begin() + first, worker.ready.end());
+    while (first) make_ready(worker, *std::exchange(first, first->woken_before_));
   }
   for (Doorbell* bell : worker.watched) {
     if (!bell->has_rung()) continue;
     bell->flag_ = nullptr;
-    if (!bell->owner_.queued_.exchange(true)) worker.ready.push_back(&bell->owner_);
+    if (!bell->owner_.queued_.exchange(true)) make_ready(worker, bell->owner_);
   }
   if (worker.alarms.empty()) return;
   const int64_t now = clock_.steady_ns();
   while (!worker.alarms.empty() && worker.alarms.begin()->first <= now) {
     Runnable* runnable = worker.alarms.extract(worker.alarms.begin()).mapped();
     runnable->alarm_ns_.reset();
-    if (!runnable->queued_.exchange(true)) worker.ready.push_back(runnable);
+    if (!runnable->queued_.exchange(true)) make_ready(worker, *runnable);
   }
 }
 
@@ -141,8 +177,28 @@ bool Scheduler::step(size_t worker_index, uint64_t choice) {
   if (choice >= worker.ready.size()) return run_chore(choice - worker.ready.size());
   Runnable* runnable = remove_at(worker.ready, choice);
   runnable->queued_.exchange(false);
-  runnable->step();
+  runnable->crew_ ? step_in_crew(worker, *runnable) : runnable->step();
   return true;
+}
+
+void Scheduler::step_in_crew(Worker& worker, Runnable& runnable) {
+  Crew& crew = *runnable.crew_;
+  if (crew.is_disbanded_) return dismiss(worker, runnable);
+  const Crew::Scope scope(&crew);
+  const int64_t start_ns = clock_.steady_ns();
+  runnable.step();
+  crew.step_ns.add(clock_.steady_ns() - start_ns);
+  crew.steps.add(1);
+}
+
+// It counts as queued for good, so that waking it does nothing.
+void Scheduler::dismiss(Worker& worker, Runnable& runnable) {
+  if (runnable.queued_.exchange(true)) return;
+  cancel_alarm(runnable);
+  std::erase_if(worker.watched, [&](Doorbell* bell) {
+    return &bell->owner_ == &runnable && bell->is_watched_.exchange(false);
+  });
+  runnable.crew_->leave();
 }
 
 // Another worker may have been quicker.

@@ -14,12 +14,13 @@
 
 namespace weir {
 
+class Crew;
 class Scheduler;
 
 // Work that belongs to one worker, and runs whenever it has been woken.
 class Runnable {
  public:
-  Runnable(Scheduler& scheduler, size_t worker) : scheduler_(scheduler), worker_(worker) {}
+  Runnable(Scheduler& scheduler, size_t worker);
   virtual ~Runnable() = default;
 
   // Does a bounded amount of work without blocking, and wakes itself if more is left.
@@ -38,6 +39,8 @@ class Runnable {
 
   Scheduler& scheduler_;
   size_t worker_;
+  Crew* crew_;
+  int64_t due_ns_ = 0;  // While it is ready.
   std::atomic<bool> queued_ = false;
   Runnable* woken_before_ = nullptr;  // While it is in its worker's inbox.
   std::optional<int64_t> alarm_ns_;
@@ -76,7 +79,7 @@ class Doorbell {
 using Chore = std::function<void()>;
 
 // The queues of a node's workers. It has no threads: WorkerThreads calls its steps, or a
-// Simulation does. Every Runnable must outlive the last step.
+// Simulation does. Every Runnable must outlive the last step, unless its Crew is gone.
 class Scheduler {
  public:
   Scheduler(size_t workers, const Clock& clock);
@@ -93,7 +96,7 @@ class Scheduler {
   void submit_blocking(Chore chore);
 
   // Each runs one piece of work and returns whether there was any. `choice` picks among what is
-  // ready: 0 is the oldest task, or failing that the oldest chore.
+  // ready: 0 is the task that is due first, or failing that the oldest chore.
   bool step(size_t worker, uint64_t choice = 0);
   bool step_blocking(uint64_t choice = 0);
   // Requires: no worker is in a step.
@@ -125,6 +128,11 @@ class Scheduler {
   void enqueue(Runnable& runnable);
   void set_alarm(Runnable& runnable, int64_t steady_ns);
   void gather(Worker& worker);
+  void make_ready(Worker& worker, Runnable& runnable);
+  void step_in_crew(Worker& worker, Runnable& runnable);
+  void dismiss(Worker& worker, Runnable& runnable);
+  void cancel_alarm(Runnable& runnable);
+  Chore in_crew(Chore chore, bool is_on_worker) const;
   bool run_chore(size_t index);
   bool has_news(const Worker& worker) const;
   // Returns whether it was asleep.

@@ -52,6 +52,7 @@ struct SplitRows {
   BadRows bad;
   ColumnPtr records;           // The bytes that each row came from, if the table has dead letters.
   uint64_t empty_records = 0;  // Those with no value, which are skipped and are not bad.
+  int64_t born_ns = 0;  // When the first was there to be read, if that was before its take().
   size_t maker = Scheduler::current_worker();
 };
 

@@ -51,6 +51,8 @@ std::optional<Element> SourceInput::poll() {
   if (output_.empty()) return std::nullopt;
   Element element = std::move(output_.front());
   output_.pop_front();
+  // A backlog from before the start is no latency.
+  element.born_ns = std::max(born_ns_, opened_ns_);
   return element;
 }
 
@@ -62,6 +64,7 @@ void SourceInput::produce() {
     output_.push_back(Element::barrier(barrier_ = barrier));
     return;
   }
+  if (control_.is_winding_up()) send_watermark(kEndOfTime);
   if (closed_ || control_.stopping()) return end();
   if (group_->must_pause(group_member_)) return send_watermark(splits_.watermark());
   if (!member_ && !fetch()) return;
@@ -118,6 +121,9 @@ void SourceInput::time_bare_keys() {
 }
 
 void SourceInput::wait(const SplitSet::Turn& turn) {
+  if (!turn.working) meter_.pauses.add(1);
+  // Time in which a split was quiet has moved it, and no row.
+  if (turn.quiet_ns > 0 || turn.idle) born_ns_ = task_.scheduler().clock().steady_ns();
   if (!turn.working || turn.may_take_long) send_watermark(splits_.watermark());
   if (turn.idle && !std::exchange(idle_, true)) output_.push_back(Element::idle());
   const Activity quiet = idle_ ? Activity::Idle : Activity::CaughtUp;
@@ -154,6 +160,7 @@ size_t SourceInput::rows_allowed() {
   const double due = std::floor(static_cast<double>(now - *start_ns_) * *rate / 1e9) + 1;
   if (due > delivered) return std::min(due - delivered, static_cast<double>(settings_.batch_rows));
   const auto next_due_ns = *start_ns_ + static_cast<int64_t>(delivered * 1e9 / *rate);
+  meter_.pauses.add(1);
   task_.wake_at(std::max(next_due_ns, now + kNanosPerMilli));
   send_watermark(splits_.watermark());
   tell_group(Activity::CaughtUp);
@@ -164,6 +171,9 @@ void SourceInput::deliver(size_t limit) {
   const size_t begin = next_row_;
   size_t end = std::min(rows_.batch.rows, begin + limit);
   const bool has_rows = begin < end;
+  const bool is_dated = rows_.born_ns != 0 && !settings_.policy.rows_per_second;
+  meter_.last_born_ns = born_ns_ = is_dated ? rows_.born_ns : task_.scheduler().clock().steady_ns();
+  if (meter_.first_born_ns == 0) meter_.first_born_ns = born_ns_;
   const bool can_tell = settings_.time_column && has_rows &&
                         !(end - begin == rows_.batch.rows && track_time_at_once());
   if (can_tell) {

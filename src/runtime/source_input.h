@@ -108,6 +108,8 @@ class SourceInput final : public Input {
   bool idle_ = false;
   bool closed_ = false;
   int64_t barrier_ = 0;
+  int64_t born_ns_ = 0;
+  int64_t opened_ns_ = task_.scheduler().clock().steady_ns();
   std::optional<int64_t> start_ns_;
   uint64_t delivered_ = 0;
   std::optional<int64_t> last_stall_warning_ns_;

@@ -255,6 +255,19 @@ bool SplitSet::had_ended(const StateImage& image) {
   return in.number() == kEndOfTime;
 }
 
+ProgressByKey SplitSet::progress_in(const StateImage& image) {
+  ByteReader in(image.common.at(0));
+  in.expect_version(kStateVersion);
+  for (int numbers = 0; numbers < 3; ++numbers) in.number();
+  in.text();
+  ProgressByKey splits;
+  while (!in.done()) {
+    const std::string key(in.text());
+    splits[key] = read_progress(in);
+  }
+  return splits;
+}
+
 Timestamp SplitSet::restore(const StateImage& image) {
   ByteReader in(image.common.at(0));
   in.expect_version(kStateVersion);

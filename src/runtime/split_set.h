@@ -80,6 +80,8 @@ class SplitSet {
   Timestamp restore(const StateImage& image);
   // Whether it had ended event time when it was frozen.
   static bool had_ended(const StateImage& image);
+  // How far each split had come then.
+  static ProgressByKey progress_in(const StateImage& image);
 
  private:
   struct ByTurn {

@@ -40,13 +40,17 @@ class OperatorStage final : public Stage {
 
   std::optional<Element> pull() override {
     if (!draining_ && !is_alarm_due()) return std::nullopt;
-    const MeteredWork work(meter_);
-    if (!std::exchange(draining_, true)) operator_->wake();
+    const MeteredWork work(meter_, marker_ && marker_->is(Element::Kind::Watermark));
+    if (!std::exchange(draining_, true)) {
+      woken_ns_ = owner_.scheduler().clock().steady_ns();
+      operator_->wake();
+    }
     std::optional<Element> output = operator_->pull();
     const auto bytes = static_cast<int64_t>(operator_->state_bytes());
     budget_.charge(meter_, bytes - std::exchange(bytes_, bytes));
     if (output) {
       meter_.rows_out.add(output->batch.rows);
+      output->born_ns = woken_ns_;
     } else {
       output = finish_draining();
     }
@@ -62,6 +66,7 @@ class OperatorStage final : public Stage {
  private:
   std::optional<Element> finish_draining() {
     draining_ = false;
+    woken_ns_ = 0;
     alarm_ = ended_ ? kEndOfTime : operator_->alarm();
     if (is_alarm_due()) owner_.wake();
     if (marker_ && marker_->is(Element::Kind::Watermark)) {
@@ -88,6 +93,7 @@ class OperatorStage final : public Stage {
   std::optional<Element> marker_;
   Timestamp watermark_ = kNoWatermark;
   Timestamp alarm_ = kEndOfTime;
+  int64_t woken_ns_ = 0;  // While it gives what an alarm has caused.
   int64_t bytes_ = 0;
 };
 
@@ -109,8 +115,9 @@ class TransformStage final : public Stage {
       Batch output = transform->apply(input.batch, watermark);
       meter.rows_in.add(input.batch.rows);
       meter.rows_out.add(output.rows);
-      return Element::rows(std::move(output),
-                           hand_over ? Scheduler::current_worker() : input.maker);
+      Element made = Element::rows(std::move(output), hand_over ? Scheduler::current_worker() : input.maker);
+      made.born_ns = input.born_ns;
+      return made;
     };
     if (hand_over) {
       queue_.emplace_back(Pending<Element>::on_worker(owner_, std::move(apply)));

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "runtime/hub.h"
+
 namespace weir {
 namespace {
 
@@ -27,7 +29,7 @@ void add_state(RunControl::TaskState& states, const std::string& name, FrozenSta
 Task::Task(Scheduler& scheduler, size_t worker, RunControl& control)
     : Runnable(scheduler, worker), control_(control), number_(control.add_task(*this)) {}
 
-void Task::set_input(std::unique_ptr<Input> input, std::string state_name) {
+void Task::set_input(std::shared_ptr<Input> input, std::string state_name) {
   input_ = std::move(input);
   state_names_[0] = std::move(state_name);
 }
@@ -41,6 +43,11 @@ void Task::set_sink(std::unique_ptr<Sink> sink, Meter& meter, std::string state_
   sink_state_name_ = std::move(state_name);
   sink_ = std::move(sink);
   sink_meter_ = &meter;
+}
+
+void Task::set_hub(Hub& hub) {
+  hub_ = &hub;
+  hub.set_feeder(this);
 }
 
 void Task::step() {
@@ -90,6 +97,7 @@ bool Task::run() {
       continue;
     }
     ++moved;
+    born_ns_ = element->born_ns = element->born_ns != 0 ? element->born_ns : born_ns_;
     if (element->is(Element::Kind::Rows) && element->batch.rows == 0) continue;
     if (level < stages_.size()) {
       stages_[level++]->accept(std::move(*element));
@@ -118,8 +126,16 @@ std::optional<Element> Task::pull(size_t level) {
 }
 
 bool Task::has_room() {
-  if (is_at_barrier_ && !pass_barrier()) return false;
-  return sink_ ? sink_->has_room() : std::ranges::all_of(exchanges_, &Exchange::has_credit);
+  if (is_at_barrier_ && !pass_barrier()) return !note_hold_up(true);
+  if (sink_) return !note_hold_up(!sink_->has_room());
+  const Hub::Room room = hub_ ? hub_->room_for(*this) : Hub::Room::Enough;
+  note_hold_up(room == Hub::Room::HeldUp);
+  return room == Hub::Room::Enough && std::ranges::all_of(exchanges_, &Exchange::has_credit);
+}
+
+bool Task::note_hold_up(bool is_held_up) {
+  if (std::exchange(is_held_up_, is_held_up) != is_held_up) control_.note_hold_up(is_held_up);
+  return is_held_up;
 }
 
 bool Task::pass_barrier() {
@@ -138,7 +154,11 @@ void Task::freeze_sink(RunControl::TaskState& states) {
 
 void Task::emit(const Element& element) {
   for (Exchange& exchange : exchanges_) exchange.send(element);
+  if (hub_) hub_->send(*this, element);
   if (element.is(Element::Kind::Rows) && sink_) {
+    if (latencies_ && element.born_ns != 0) {
+      latencies_->add(scheduler().clock().steady_ns() - element.born_ns, static_cast<int64_t>(element.batch.rows));
+    }
     const MeteredWork work(*sink_meter_);
     sink_meter_->rows_in.add(element.batch.rows);
     sink_->write(element.batch);
@@ -151,6 +171,7 @@ void Task::emit(const Element& element) {
 }
 
 bool Task::is_unwanted() const {
+  if (hub_) return !hub_->is_fed_by(*this);
   return !sink_ && std::ranges::all_of(exchanges_, &Exchange::is_closed);
 }
 

@@ -6,6 +6,7 @@
 
 #include "runtime/exchange.h"
 #include "runtime/input.h"
+#include "runtime/latencies.h"
 #include "runtime/run_control.h"
 #include "runtime/scheduler.h"
 #include "runtime/sink.h"
@@ -13,7 +14,9 @@
 
 namespace weir {
 
-// A chain of operators between an input and either a sink or some exchanges.
+class Hub;
+
+// A chain of operators between an input and a sink, a hub or some exchanges.
 //
 // It always works on the stage nearest its output that has something to give, and only while the
 // output has room, so nothing piles up inside it. An exception stops the job.
@@ -25,12 +28,14 @@ class Task final : public Runnable {
   Task(Scheduler& scheduler, size_t worker, RunControl& control);
 
   // Assembly, before the first step. State is stored under `state_name`.
-  void set_input(std::unique_ptr<Input> input, std::string state_name = {});
+  void set_input(std::shared_ptr<Input> input, std::string state_name = {});
   void add_stage(std::unique_ptr<Stage> stage, std::string state_name = {});
   void add_exchange(Exchange exchange) { exchanges_.push_back(std::move(exchange)); }
   void set_sink(std::unique_ptr<Sink> sink, Meter& meter, std::string state_name = {});
   // A step otherwise goes by elements alone, so a slow task gets most of its worker's time.
   void limit_steps(int64_t nanos) { most_step_ns_ = nanos; }
+  void set_latencies(Latencies* latencies) { latencies_ = latencies; }
+  void set_hub(Hub& hub);
 
   void step() override;
 
@@ -43,6 +48,7 @@ class Task final : public Runnable {
   bool close();
 
   bool has_room();
+  bool note_hold_up(bool is_held_up);
   bool pass_barrier();
   void freeze_sink(RunControl::TaskState& states);
   std::optional<Element> pull(size_t level);
@@ -62,7 +68,7 @@ class Task final : public Runnable {
   size_t lowest_level_ = 0;  // Those below are cut off.
 
   // Level 0 is the input, and level i is stage i - 1.
-  std::unique_ptr<Input> input_;
+  std::shared_ptr<Input> input_;
   std::vector<std::unique_ptr<Stage>> stages_;
   std::vector<std::string> state_names_{1};
   RunControl::TaskState at_barrier_;
@@ -72,6 +78,10 @@ class Task final : public Runnable {
   std::unique_ptr<Sink> sink_;
   Meter* sink_meter_ = nullptr;
   std::string sink_state_name_;
+  Latencies* latencies_ = nullptr;
+  Hub* hub_ = nullptr;
+  bool is_held_up_ = false;
+  int64_t born_ns_ = 0;  // Of the latest element that had one.
 };
 
 }  // namespace weir

@@ -10,7 +10,7 @@
 
 namespace weir {
 
-WorkerThreads::WorkerThreads(Scheduler& scheduler) : scheduler_(scheduler) {
+WorkerThreads::WorkerThreads(Scheduler& scheduler, size_t most_blocking) : scheduler_(scheduler), most_blocking_(most_blocking) {
   scheduler_.on_blocking_shortage([this] { add_blocking_thread(); });
   // Spinning pays only if whoever brings work has a core of its own.
   const bool spins = scheduler.workers() > 1 && scheduler.workers() <= available_cores();
@@ -32,8 +32,7 @@ WorkerThreads::~WorkerThreads() { scheduler_.shut_down(); }
 
 // The scheduler calls this under its lock, and never after shut_down().
 void WorkerThreads::add_blocking_thread() {
-  constexpr size_t kMostBlockingThreads = 32;
-  if (blocking_.size() == kMostBlockingThreads) return;
+  if (blocking_.size() == most_blocking_) return;
   blocking_.emplace_back([this] {
     pthread_setname_np(pthread_self(), "weir-io");
     while (scheduler_.step_blocking() || scheduler_.wait_blocking()) {

@@ -11,13 +11,14 @@ namespace weir {
 // as they are needed. The destructor waits for steps in progress, and drops all other work.
 class WorkerThreads {
  public:
-  explicit WorkerThreads(Scheduler& scheduler);
+  explicit WorkerThreads(Scheduler& scheduler, size_t most_blocking = 32);
   ~WorkerThreads();
 
  private:
   void add_blocking_thread();
 
   Scheduler& scheduler_;
+  size_t most_blocking_;
   std::vector<std::jthread> workers_;
   std::vector<std::jthread> blocking_;
 };

@@ -1,13 +1,11 @@
 #pragma once
 
 #include <functional>
-#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "state/named_state.h"
-#include "state/state_folder.h"
+#include "state/layer_chains.h"
 
 namespace weir {
 
@@ -15,11 +13,7 @@ namespace weir {
 // Methods block. After one has thrown, what was stored is unharmed and this is of no more use.
 class CheckpointStore {
  public:
-  struct Settings {
-    // A state of at most this size lives in the manifest, and is always written whole.
-    size_t inline_bytes = 64 << 10;
-    size_t most_layers = 128;
-  };
+  using Settings = LayerChains::Settings;
 
   struct Written {
     int64_t number = 0;
@@ -41,25 +35,15 @@ class CheckpointStore {
   void prune();
 
  private:
-  // The layers of one instance.
-  struct Chain {
-    std::vector<LayerRef> layers;
-    bool ends_without_keys = false;  // The last layer will be of no use once another follows.
-  };
-
-  void write_layer(const NamedState& named, Chain& chain, Written& written);
-  bool is_worth_building_on(const Chain& chain) const;
   void withdraw();
 
   StateFolder& folder_;
   std::string query_;
   CheckpointId origin_;
-  Settings settings_;
   int64_t number_;  // Of the last checkpoint.
   bool has_written_ = false;
-  size_t new_files_ = 0;
   std::vector<Manifest> kept_;
-  std::map<std::pair<std::string, size_t>, Chain> chains_;  // By name and task.
+  LayerChains chains_;
 };
 
 }  // namespace weir

@@ -192,12 +192,27 @@ Snapshot StateFolder::load(const std::string& query, const Manifest& manifest) c
 
 void StateFolder::write_manifest(const std::string& query, const Manifest& manifest,
                                  bool has_new_files) {
-  if (has_new_files) {
-    const std::string layers = path_ + std::string(kLayers);
-    while_doing("write to", layers, [&] { storage_->sync_folder(layers); });
-  }
+  if (has_new_files) sync_layers();
   write_file(manifest_path(query, manifest.id.number), encode_manifest(manifest));
 }
+
+void StateFolder::sync_layers() {
+  const std::string layers = path_ + std::string(kLayers);
+  while_doing("write to", layers, [&] { storage_->sync_folder(layers); });
+}
+
+std::optional<std::string> StateFolder::read_node_file() const {
+  const std::string path = node_file_path();
+  if (!while_doing("read", path, [&] { return storage_->stat(path); })) return std::nullopt;
+  return read_file(path);
+}
+
+void StateFolder::write_node_file(std::string_view bytes, bool has_new_files) {
+  if (has_new_files) sync_layers();
+  write_file(node_file_path(), bytes);
+}
+
+std::vector<std::string> StateFolder::layer_files() const { return list(kLayers); }
 
 void StateFolder::remove_all_but(const std::string& query, const std::vector<Manifest>& kept) {
   std::set<std::string> needed;

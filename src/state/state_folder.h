@@ -43,6 +43,12 @@ class StateFolder {
   std::string layer_path(const std::string& name) const;
   // Commits the checkpoint. Requires: the content of its files is durable.
   void write_manifest(const std::string& query, const Manifest& manifest, bool has_new_files);
+  // A node has one file in place of manifests, which holds those of all its queries.
+  std::optional<std::string> read_node_file() const;
+  void write_node_file(std::string_view bytes, bool has_new_files);
+  std::string node_file_path() const { return path_ + "/node"; }
+  std::vector<std::string> layer_files() const;
+  void remove_layer_file(const std::string& name) { remove(layer_path(name)); }
   // Removes what none of `kept` needs, among the query's files.
   void remove_all_but(const std::string& query, const std::vector<Manifest>& kept);
   // Removes what a checkpoint after `number` left before it could be committed.
@@ -54,6 +60,7 @@ class StateFolder {
   bool read_label();
   void write_label();
   void prepare_folders();
+  void sync_layers();
   std::string manifest_path(const std::string& query, int64_t number) const;
   std::vector<std::string> list(std::string_view subfolder) const;
   std::string read_file(const std::string& path) const;

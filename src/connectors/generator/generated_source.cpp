@@ -19,7 +19,7 @@ class GeneratedSplit final : public Split {
       : generator_(std::make_shared<const Generator>(std::move(generator))),
         context_(context),
         clock_(context.task.scheduler().clock()),
-        start_ns_(clock_.steady_ns()) {
+        start_ns_(clock_.steady_ns()), next_row_(generator_->first_row) {
     if (generator_->rows_per_second)
       start_ns_ += (generator_->origin.time - clock_.now()) * kNanosPerMilli;
   }
@@ -70,12 +70,13 @@ class GeneratedSplit final : public Split {
   void start(size_t count) {
     const uint64_t first = std::exchange(next_row_, next_row_ + count);
     last_start_ns_ = clock_.steady_ns();
+    const int64_t born_ns = generator_->rows_per_second ? start_ns_ + static_cast<int64_t>(static_cast<double>(first) * 1e9 / *generator_->rows_per_second) : 0;
     making_.push_back(Pending<SplitRows>::on_worker(
-        context_.task, [generator = generator_, &context = context_, first, count] {
+        context_.task, [generator = generator_, &context = context_, first, count, born_ns] {
           const MeteredWork work(context.meter);
           SplitRows rows{.batch = generator->make_rows(generator->origin, first, count),
                          .start = {first, first},
-                         .next = {first + count, first + count}};
+                         .next = {first + count, first + count}, .born_ns = born_ns};
           context.prepare(rows);
           return rows;
         }));
@@ -86,7 +87,7 @@ class GeneratedSplit final : public Split {
   const Clock& clock_;
   int64_t start_ns_;
   int64_t last_start_ns_ = -kPauseNs;
-  uint64_t next_row_ = 0;
+  uint64_t next_row_;
   std::deque<Pending<SplitRows>> making_;
 };
 

@@ -25,6 +25,7 @@ struct Generator {
   GeneratorOrigin origin;
   // Whether it makes up for the time in which the job was down, or just goes on at its pace.
   bool catches_up = false;
+  uint64_t first_row = 0;  // At a first start.
   size_t rows_per_chore = 4096;
 };
 

@@ -19,6 +19,7 @@ struct TradeSettings {
   uint64_t seed = 0;
   std::optional<Timestamp> start;
   bool paced = false;
+  bool skips_to_now = false;
 };
 
 StringView ticker_name(uint64_t number) {
@@ -64,6 +65,7 @@ class Trades final : public Connector {
   bool is_readable() const override { return true; }
   bool is_writable() const override { return false; }
   bool is_endless() const override { return settings_.rows == UINT64_MAX; }
+  bool is_live() const override { return is_endless() && settings_.paced && (!settings_.start || settings_.skips_to_now); }
 
   std::unique_ptr<Source> open_source(const ReadRequest& request) const override {
     const Timestamp now = request.context.task.scheduler().clock().now();
@@ -79,7 +81,11 @@ class Trades final : public Connector {
     Generator generator{.name = "the trade generator",
                         .rows = settings.rows,
                         .origin = {.time = this_second},
-                        .catches_up = !settings.start};
+                        .catches_up = !settings.start || settings.skips_to_now};
+    if (settings.skips_to_now) {
+      generator.origin.time = *settings.start;
+      generator.first_row = static_cast<uint64_t>(std::max<Timestamp>(this_second - *settings.start, 0) / kMillisPerSecond * settings.rate);
+    }
     if (settings.paced) generator.rows_per_second = static_cast<double>(settings.rate);
     generator.make_rows = [settings, popularity, wanted](const GeneratorOrigin& origin,
                                                          uint64_t first, size_t count) {
@@ -109,7 +115,10 @@ std::unique_ptr<Connector> make_trades(const TableDefinition& table, OptionReade
   settings.disorder_ms = options.duration_ms("disorder").value_or(0);
   settings.seed = options.integer("seed", 0, INT64_MAX).value_or(1);
   settings.start = options.integer("start-time", kEarliestTimestamp, kLatestTimestamp);
-  settings.paced = options.boolean("paced").value_or(!settings.start);
+  const bool is_latest = options.choice("scan.startup.mode", {"earliest-offset", "latest-offset"}) == 1;
+  settings.skips_to_now = is_latest && settings.start;
+  settings.paced = options.boolean("paced").value_or(is_latest || !settings.start);
+  if (is_latest && !settings.paced) options.reject("paced", "only a paced stream has a latest offset");
   return std::make_unique<Trades>(settings, std::move(parts));
 }
 

@@ -19,6 +19,7 @@ using Decoded = std::optional<SplitRows>;  // Nothing if a format must first ask
 Decoded prepared(Decoded rows, const Records& records, const SourceContext& context) {
   if (!rows) return rows;
   rows->start.line = records.size() > 0 ? records.offsets[0] : 0;
+  rows->born_ns = records.fetched_ns;
   context.prepare(*rows);
   return rows;
 }

@@ -2,6 +2,7 @@
 
 #include <librdkafka/rdkafka.h>
 
+#include "base/clock.h"
 #include "base/hash.h"
 #include "data/bytes.h"
 
@@ -86,6 +87,7 @@ Fingerprint Records::fingerprint(size_t index) const {
 }
 
 void Records::add(const rd_kafka_message_t& message, RecordNeeds needs) {
+  if (offsets.empty()) fetched_ns = SystemClock().steady_ns();
   rd_kafka_timestamp_type_t timestamp_type{};
   offsets.push_back(message.offset);
   timestamps.push_back(rd_kafka_message_timestamp(&message, &timestamp_type));
@@ -98,6 +100,7 @@ void Records::add(const rd_kafka_message_t& message, RecordNeeds needs) {
 }
 
 void Records::append(const Records& later) {
+  if (offsets.empty()) fetched_ns = later.fetched_ns;
   append_all(later.offsets, offsets);
   append_all(later.timestamps, timestamps);
   append_all(later.values, values);

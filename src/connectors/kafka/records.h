@@ -50,6 +50,7 @@ struct Records {
   Messages headers;                      // Per header: its name, whether it has a value, and that.
   std::vector<uint8_t> timestamp_types;  // rd_kafka_timestamp_type_t.
   std::vector<int32_t> leader_epochs;    // -1 for none.
+  int64_t fetched_ns = 0;                // Of the first, by the system's steady clock.
   LogPosition next;                      // May be past offsets that hold nothing to read.
 
   size_t size() const { return offsets.size(); }

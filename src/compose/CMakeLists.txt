@@ -1,0 +1,1 @@
+weir_layer(compose USES weir_connectors weir_operators)

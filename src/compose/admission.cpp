@@ -1,0 +1,140 @@
+#include "compose/admission.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <numeric>
+#include <span>
+
+#include <fmt/core.h>
+
+#include "base/text.h"
+
+namespace weir {
+namespace {
+
+constexpr double kNever = std::numeric_limits<double>::infinity();
+// Past this, one worker would leave no room for a burst.
+constexpr double kLoadToSpread = 0.45;
+
+std::string in_millis(double seconds) {
+  return std::isinf(seconds) ? "unbounded" : fmt::format("{:.{}f} ms", 1e3 * seconds, seconds < 0.01 ? 1 : 0);
+}
+
+// The running query that alone keeps the most CPU in use.
+std::string dearest_client(const Workload& workload) {
+  std::vector<size_t> users(workload.works.size());
+  for (const Client& client : workload.clients) {
+    for (const size_t work : client.works) ++users[work];
+  }
+  std::pair<double, std::string> dearest;
+  for (const Client& client : std::span(workload.clients).first(workload.clients.size() - 1)) {
+    double load = 0;
+    for (const size_t work : client.works) load += users[work] == 1 ? workload.works[work].cost.total_load() : 0;
+    dearest = std::max(dearest, {load, client.name});
+  }
+  if (dearest.first == 0) return "";
+  return fmt::format("cancel {}, which frees {:.2f} of a core; or ", quote(dearest.second), dearest.first);
+}
+
+}  // namespace
+
+Projection::Projection(const Workload& workload)
+    : workload_(workload), loads_(workload.workers), burst_loads_(workload.workers), bursts_(workload.workers) {
+  double roaming = 0;
+  for (const Work& work : workload.works) {
+    if (work.cost.is_elastic || work.workers.empty()) continue;
+    roaming += work.cost.roaming_load;
+    const double share = 1 / static_cast<double>(work.workers.size());
+    for (const size_t worker : work.workers) {
+      loads_[worker] += share * work.cost.load;
+      if (work.cost.period == 0) continue;
+      burst_loads_[worker] += share * std::min(work.cost.load, work.cost.burst / work.cost.period);
+      bursts_[worker].emplace_back(work.target.value_or(kNever), share * work.cost.burst);
+    }
+  }
+  // Chores, like water, fill the least busy workers first.
+  std::vector<double> rising = loads_;
+  std::ranges::sort(rising);
+  double level = kNever;
+  for (size_t count = 1; count <= rising.size(); ++count) level = std::min(level, (roaming += rising[count - 1]) / static_cast<double>(count));
+  const double denied = std::max(0.0, 1 - workload.spare_cores / static_cast<double>(workload.workers));
+  for (double& load : loads_) load = std::max(load, level) + denied;
+
+  for (auto& bursts : bursts_) {
+    std::ranges::sort(bursts);
+    for (size_t i = 1; i < bursts.size(); ++i) bursts[i].second += bursts[i - 1].second;
+  }
+}
+
+// A turn that needs `step` stays for step / (1 - load) on average, with a tail that is about
+// exponential. Windows end on the same seconds, so a result also waits for every burst that is as
+// urgent as its own, while the steady work goes on.
+double Projection::p99_of(const Client& client) const {
+  double turns = 0;
+  double longest_burst = 0;
+  for (const size_t index : client.works) {
+    const Work& work = workload_.works[index];
+    double load = 0;
+    for (const size_t worker : work.workers) {
+      load = std::max(load, loads_[worker]);
+      if (load >= 1) return kNever;
+      const auto after = std::ranges::upper_bound(bursts_[worker], std::pair(client.target.value_or(kNever), kNever));
+      if (after == bursts_[worker].begin()) continue;
+      longest_burst = std::max(longest_burst, after[-1].second / (1 - loads_[worker] + burst_loads_[worker]));
+    }
+    turns += work.cost.step / (1 - load);
+  }
+  return std::log(100) * turns + longest_burst;
+}
+
+// The score is load / (residual + load), so the worker with the most left has the least.
+void place(Workload& workload) {
+  std::vector<double> loads(workload.workers);
+  const auto occupy = [&](const Work& work) {
+    // Work too light to measure is still dealt round.
+    constexpr double kLeastLoad = 1e-4;
+    for (const size_t worker : work.workers) loads[worker] += std::max(work.cost.load, kLeastLoad) / static_cast<double>(work.workers.size());
+  };
+  std::ranges::for_each(workload.works, occupy);
+  for (Work& work : workload.works) {
+    if (!work.workers.empty()) continue;
+    const auto idlest = std::ranges::min_element(loads);
+    const bool spreads = work.can_spread && (work.cost.is_elastic || work.cost.load > std::min(kLoadToSpread, std::max(kMostLoad - *idlest, 0.05)));
+    work.workers.resize(spreads ? workload.workers : 1);
+    std::iota(work.workers.begin(), work.workers.end(), spreads ? 0 : idlest - loads.begin());
+    occupy(work);
+  }
+}
+
+std::optional<Refusal> judge(const Workload& workload, size_t first_new) {
+  Workload without = workload;
+  without.works.resize(first_new);
+  const Projection before(without), after(workload);
+  // What adds next to nothing is not to blame for a bound that is broken already.
+  constexpr double kNoticeable = 1.002;
+  const std::string more_room = dearest_client(workload) + "give the node more cores";
+  std::optional<Refusal> refusal;
+  double worst = 1;
+  for (const Client& client : workload.clients) {
+    if (!client.target) continue;
+    const double projected = after.p99_of(client) + client.excess;
+    const bool is_new = &client == &workload.clients.back();
+    if (projected / *client.target <= worst || (!is_new && projected <= (before.p99_of(client) + client.excess) * kNoticeable)) continue;
+    worst = projected / *client.target;
+    refusal = {client.name,
+               fmt::format("the p99 latency of {} would be {}, and its target is {}", quote(client.name), in_millis(projected), in_millis(*client.target)),
+               std::isinf(projected) ? more_room : fmt::format("give {} a --latency of at least {:.0f}ms; or {}", is_new ? "it" : quote(client.name), std::ceil(1e3 * projected), more_room)};
+  }
+  if (refusal) return refusal;
+  for (size_t worker = 0; worker < workload.workers; ++worker) {
+    const double load = after.load_of(worker);
+    if (load <= kMostLoad || load <= before.load_of(worker) * kNoticeable) continue;
+    return Refusal{workload.clients.back().name,
+                   fmt::format("worker {} would be {:.0f}% busy, up from {:.0f}%, and {:.0f}% is the most", worker, 100 * load, 100 * before.load_of(worker), 100 * kMostLoad),
+                   more_room};
+  }
+  return std::nullopt;
+}
+
+}  // namespace weir

@@ -1,0 +1,250 @@
+// The part of NodeGraph that turns meters into costs, bills and reports.
+
+#include <algorithm>
+#include <cmath>
+
+#include "engine/node/node_graph.h"
+#include "plan/references.h"
+
+namespace weir {
+namespace {
+
+constexpr int64_t kSampleNs = 1'000 * kNanosPerMilli;
+constexpr double kWeightOfNews = 0.3;
+constexpr int64_t kSamplesPerGeneration = 10;  // Latencies are those of the last one or two.
+constexpr int64_t kSlackWithoutTargetMs = 2'000;
+
+double seconds(int64_t nanos) { return static_cast<double>(nanos) / 1e9; }
+
+Segment::Sample read_meters(Segment& segment, bool& has_sources) {
+  const Crew& crew = segment.crew();
+  Segment::Sample sample{crew.step_ns.get(), crew.chore_ns.get(), crew.steps.get()};
+  bool is_after_window = false;
+  for (const JobOperator& step : segment.job().operators()) {
+    const Meter& meter = step.meter;
+    sample.io_ns += meter.io_cpu_ns.get();
+    sample.pauses += meter.pauses.get();
+    sample.burst_ns += is_after_window ? meter.cpu_ns() - meter.io_cpu_ns.get() : meter.firing_ticks.get() > 0 ? meter.firing_ns() : 0;
+    is_after_window |= meter.windows_fired.get() > 0;
+    has_sources |= step.role == JobOperator::Role::Source;
+  }
+  if (segment.follows_window) sample.burst_ns = sample.step_ns;
+  return sample;
+}
+
+// Returns the cores that it has used on workers.
+double update_cost(Segment& segment, double interval, int64_t now_ns) {
+  if (!segment.is_running()) return 0;
+  bool has_sources = false;
+  const Segment::Sample now = read_meters(segment, has_sources);
+  const Segment::Sample last = std::exchange(segment.last_sample, now);
+  const double load = seconds(now.step_ns - last.step_ns) / interval;
+  const double roaming = seconds(now.chore_ns - last.chore_ns) / interval;
+  Cost& cost = segment.work.cost;
+  // Its first second is not whole, and has its start in it.
+  const double weight = segment.samples++ == 0 ? 0 : cost.total_load() == 0 ? 1 : kWeightOfNews;
+  const auto smooth = [&](double& figure, double news) { figure += weight * (news - figure); };
+  smooth(cost.load, load);
+  smooth(cost.roaming_load, roaming);
+  if (now.steps > last.steps) smooth(cost.step, seconds(now.step_ns - last.step_ns) / static_cast<double>(now.steps - last.steps));
+  segment.cores += (segment.samples <= 2 ? 1 : kWeightOfNews) * (load + roaming + seconds(now.io_ns - last.io_ns) / interval - segment.cores);
+  if (cost.period > 0 && weight > 0) {
+    // Windows that fire less often than this is called leave most samples without a burst.
+    const double burst = seconds(now.burst_ns - last.burst_ns) / std::max(1.0, interval / cost.period);
+    const bool is_between = cost.period > 1.5 * interval && burst < cost.burst;
+    cost.burst += (is_between ? kWeightOfNews * interval / cost.period : cost.period > 1.5 * interval ? 1 : weight) * (burst - cost.burst);
+  }
+  if (has_sources && weight > 0) {
+    const JobOperator& first = segment.job().operators()[0];
+    const auto* scan = std::get_if<ScanNode>(&first.node->step);
+    const bool is_live = scan && scan->table->provider->is_live();
+    // A live stream's backlog is no reason to take its load lightly, unless it is of another time.
+    constexpr int64_t kLongAgoNs = 5'000 * kNanosPerMilli;
+    cost.is_elastic = now.pauses == last.pauses && now.steps > last.steps + 10 && (!is_live || now_ns - first.meter.last_born_ns > kLongAgoNs);
+  }
+  return load + roaming;
+}
+
+Latencies::Counts recent_counts(const Query& query) {
+  Latencies::Counts counts = query.logbook->latencies.counts();
+  if (query.earlier_counts) std::ranges::transform(counts, (*query.earlier_counts)[0], counts.begin(), std::minus());
+  return counts;
+}
+
+std::optional<double> millis_at(const Latencies::Counts& counts, double share) {
+  const std::optional<int64_t> nanos = Latencies::quantile_ns(counts, share);
+  return nanos ? std::optional(1e3 * seconds(*nanos)) : std::nullopt;
+}
+
+}  // namespace
+
+void NodeGraph::set_urgency(Segment& segment, std::optional<int64_t> latency_ms) {
+  // A row passes a few jobs, each of which may use its slack.
+  segment.crew().slack_ns = latency_ms.value_or(kSlackWithoutTargetMs) * kNanosPerMilli / 4;
+  segment.work.target = latency_ms ? std::optional(static_cast<double>(*latency_ms) / 1e3) : std::nullopt;
+}
+
+void NodeGraph::set_urgency(Part& part) {
+  std::optional<int64_t> tightest;
+  for (const auto& [tail, user] : part.users) {
+    if (const std::optional<int64_t> own = user.second->query->spec.latency_ms) tightest = std::min(*own, tightest.value_or(*own));
+  }
+  set_urgency(*part.segment, tightest);
+}
+
+void NodeGraph::sample() {
+  if (!has_passed(sampled_ns_, kSampleNs)) return;
+  const double interval = seconds(now_ns_ - std::exchange(sampled_ns_, now_ns_));
+  has_passed(sampled_ns_, kSampleNs);
+  double on_workers = 0;
+  double metered = 0;
+  for (auto& [id, part] : parts_) {
+    on_workers += update_cost(*part.segment, interval, now_ns_);
+    metered += part.segment->cores;
+  }
+  for (auto& [name, query] : queries_) {
+    if (!query.live) continue;
+    on_workers += update_cost(*query.live->tail, interval, now_ns_);
+    metered += query.live->tail->cores;
+  }
+  busy_seconds_ += on_workers * interval;
+  const CpuUse use = settings_.cpu_use ? settings_.cpu_use() : CpuUse{metered, static_cast<double>(scheduler_.workers())};
+  const double weight = samples_ == 0 ? 1 : kWeightOfNews;
+  cpu_.own += weight * (use.own - cpu_.own);
+  cpu_.spare += weight * (use.spare - cpu_.spare);
+  io_cores_ += weight * (std::max(metered - on_workers, 0.0) - io_cores_);
+
+  // What no meter has seen is billed in proportion, so that the bills add up to the process's CPU.
+  const double markup = metered > 0 ? cpu_.own / metered : 0;
+  const bool turns_generation = ++samples_ % kSamplesPerGeneration == 0;
+  saved_cores_ = 0;
+  for (auto& [name, query] : queries_) {
+    if (!query.live) continue;
+    query.cores = query.cores_alone = markup * query.live->tail->cores;
+    for (const PartId id : query.live->composition.parts) {
+      const Part& part = parts_.at(id);
+      query.cores += markup * part.segment->cores / static_cast<double>(part.users.size());
+      query.cores_alone += markup * part.segment->cores;
+    }
+    saved_cores_ += query.cores_alone - query.cores;
+    if (cpu_.own > 0) query.cpu_seconds += query.cores / cpu_.own * use.own * interval;
+    if (!turns_generation || query.logbook->latencies.results.get() == 0) continue;
+    if (!query.earlier_counts) query.earlier_counts = std::make_unique<std::array<Latencies::Counts, 2>>();
+    (*query.earlier_counts)[0] = std::exchange((*query.earlier_counts)[1], query.logbook->latencies.counts());
+  }
+}
+
+Workload NodeGraph::workload(std::map<PartId, size_t>& indices, const Query* without, const std::set<PartId>* kept) const {
+  Workload load{scheduler_.workers(), cpu_.spare - io_cores_};
+  for (const auto& [id, part] : parts_) {
+    const bool is_freed = !(kept && kept->contains(id)) && std::ranges::all_of(part.users, [&](const auto& user) { return user.second.first == without; });
+    if (is_freed || part.segment->work.workers.empty()) continue;
+    indices[id] = load.works.size();
+    load.works.push_back(part.segment->work);
+  }
+  std::vector<const Query*> clients;
+  for (const auto& [name, query] : queries_) {
+    const Version* version = query.next ? query.next.get() : query.live.get();
+    if (!version || &query == without || (!version->tail && version->reservation.empty())) continue;
+    clients.push_back(&query);
+    Client& client = load.clients.emplace_back(Client{name});
+    if (const auto target = version->query->spec.latency_ms) client.target = static_cast<double>(*target) / 1e3;
+    for (const PartId id : version->composition.parts) {
+      if (indices.contains(id)) client.works.push_back(indices[id]);
+    }
+    for (const Work& work : version->tail ? std::vector{version->tail->work} : version->reservation) {
+      client.works.push_back(load.works.size());
+      load.works.push_back(work);
+    }
+  }
+  const Projection model(load);
+  for (size_t i = 0; i < clients.size(); ++i) {
+    if (!load.clients[i].target) continue;
+    const double measured = millis_at(recent_counts(*clients[i]), 0.99).value_or(0) / 1e3;
+    load.clients[i].excess = std::max(0.0, measured - model.p99_of(load.clients[i]));
+  }
+  return load;
+}
+
+std::map<std::string, double> NodeGraph::projections() const {
+  std::map<PartId, size_t> indices;
+  const Workload load = workload(indices);
+  const Projection model(load);
+  std::map<std::string, double> all;
+  for (const Client& client : load.clients) all[client.name] = model.p99_of(client);
+  return all;
+}
+
+RowCounts NodeGraph::counts_of(const Version& version) const {
+  RowCounts counts{-version.earlier.read, 0, -version.earlier.late, -version.earlier.bad};
+  const auto add = [&](const Segment& segment) {
+    if (!segment.is_open()) return;
+    for (const JobOperator& step : segment.job().operators()) {
+      if (step.role == JobOperator::Role::Source) counts.read += step.meter.rows_in.get();
+      if (step.role == JobOperator::Role::Sink) counts.written += step.meter.rows_out.get();
+      counts.late += step.meter.late_rows.get();
+      counts.bad += step.meter.bad_rows.get();
+    }
+  };
+  add(*version.tail);
+  for (const PartId id : version.composition.parts) {
+    const Part& part = parts_.at(id);
+    add(*part.segment);
+    counts.read += part.earlier.read;
+    counts.bad += part.earlier.bad;
+  }
+  return counts;
+}
+
+QueryStatus NodeGraph::status_of(const Query& query, const std::map<std::string, double>& projections, bool with_steps) const {
+  const QueryRecord& record = query.record;
+  QueryStatus status{record.spec, record.state, record.error, query.has_run};
+  status.rows = query.last_counts;
+  if (record.checkpoint) {
+    status.joining = record.checkpoint->joining;
+    status.checkpoint = record.checkpoint->manifest.id.number;
+    status.checkpoint_time = record.checkpoint->manifest.time;
+  }
+  const Latencies::Counts counts = recent_counts(query);
+  status.results = query.logbook->latencies.results.get();
+  status.results_over_target = query.logbook->latencies.over_target.get();
+  status.p50_ms = millis_at(counts, 0.5);
+  status.p99_ms = millis_at(counts, 0.99);
+  status.cpu_seconds = query.cpu_seconds;
+  status.cores = query.cores;
+  status.cores_alone = query.cores_alone;
+  if (const std::lock_guard lock(query.logbook->mutex); true) status.warnings.assign(query.logbook->warnings.begin(), query.logbook->warnings.end());
+  if (!query.live) return status;
+
+  const Version& version = *query.live;
+  status.is_cut_off = version.company == Company::None;
+  status.joining = version.joining;
+  status.rows = counts_of(version);
+  const auto projected = projections.find(record.spec.name);
+  if (projected != projections.end() && std::isfinite(projected->second)) status.projected_p99_ms = 1e3 * projected->second;
+  const auto add = [&](const Segment& segment, PartId id, size_t users) {
+    if (!segment.is_open()) return;
+    status.state_bytes += segment.job().state_bytes();
+    for (const JobOperator& step : segment.job().operators()) {
+      const Meter& meter = step.meter;
+      if (!with_steps || step.name == "Tap") continue;
+      status.steps.push_back({id, users, step.name, step.details, segment.work.workers, meter.rows_in.get(), meter.rows_out.get(), meter.cpu_ns(), meter.state_bytes.get()});
+    }
+  };
+  for (const PartId id : version.composition.parts) add(*parts_.at(id).segment, id, parts_.at(id).users.size());
+  add(*version.tail, version.tail->id(), 1);
+  return status;
+}
+
+NodeStatus NodeGraph::status() const {
+  std::map<PartId, size_t> indices;
+  const Workload load = workload(indices);
+  const Projection model(load);
+  NodeStatus status{{}, cpu_.spare, cpu_.own, saved_cores_, busy_seconds_, parts_.size(), parts_.size() + leavers_.size() + trials_.size() + dying_,
+                    memory_.used.get(), memory_.limit_bytes, epoch_, trouble_};
+  for (size_t worker = 0; worker < load.workers; ++worker) status.worker_loads.push_back(model.load_of(worker));
+  for (const auto& [name, query] : queries_) status.jobs += (query.live != nullptr) + (query.next && query.next->tail);
+  return status;
+}
+
+}  // namespace weir

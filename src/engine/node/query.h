@@ -1,0 +1,100 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/error.h"
+#include "runtime/source.h"
+
+namespace weir {
+
+// What a user has asked a node to run.
+struct QuerySpec {
+  std::string name;
+  Script script;
+  std::vector<std::string> preamble = {};  // The catalog's statements that it uses, as they were.
+  std::optional<int64_t> latency_ms = {};
+  std::vector<std::string> dropped = {};  // As --drop-state.
+};
+
+// These are stored.
+enum class QueryState : uint8_t { Running = 0, Recovering = 1, Stopped = 2, Finished = 3, Failed = 4 };
+std::string_view name_of(QueryState state);
+
+// Where a query has joined streams that were being read already.
+struct Joining {
+  struct Split {
+    std::string table;
+    std::string key;
+    SplitProgress progress;
+  };
+
+  Timestamp highest_time = kNoWatermark;  // Its windows start after this.
+  std::vector<Split> splits;
+};
+
+// One operator of a query, and how many queries it serves.
+struct QueryStep {
+  int64_t part = 0;  // Steps with the same number run together.
+  size_t queries = 1;
+  std::string name;
+  std::string details;
+  std::vector<size_t> workers;
+  int64_t rows_in = 0;
+  int64_t rows_out = 0;
+  int64_t cpu_ns = 0;
+  int64_t state_bytes = 0;
+};
+
+struct RowCounts {
+  int64_t read = 0;
+  int64_t written = 0;
+  int64_t late = 0;
+  int64_t bad = 0;
+};
+
+struct QueryStatus {
+  QuerySpec spec;
+  QueryState state = QueryState::Running;
+  std::string error;  // Why it has failed, or was last cut off.
+  bool has_run = false;
+  bool is_cut_off = false;
+  Joining joining;
+  int64_t checkpoint = 0;
+  Timestamp checkpoint_time = 0;
+
+  RowCounts rows;  // Since this run of it began.
+  int64_t state_bytes = 0;
+
+  // Since it was submitted, or the node started.
+  int64_t results = 0;
+  int64_t results_over_target = 0;
+  double cpu_seconds = 0;
+
+  // Of late. Its cores are its own work and its share of what it shares.
+  std::optional<double> p50_ms, p99_ms, projected_p99_ms;
+  double cores = 0;
+  double cores_alone = 0;
+
+  std::vector<std::string> warnings;  // The last few.
+  std::vector<QueryStep> steps;
+};
+
+struct NodeStatus {
+  std::vector<double> worker_loads;  // As admission counts them.
+  double spare_cores = 0;
+  double cores = 0;  // The whole process's, which the queries' add up to.
+  double saved_cores = 0;
+  double busy_seconds = 0;  // Of all workers, since the start.
+  size_t shared_parts = 0;
+  size_t jobs = 0;  // With those that are still leaving.
+  int64_t state_bytes = 0;
+  int64_t memory_bytes = 0;
+  int64_t checkpoint = 0;
+  std::string trouble;  // Why nothing can be stored just now.
+};
+
+}  // namespace weir

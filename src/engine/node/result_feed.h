@@ -1,0 +1,49 @@
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <memory>
+#include <mutex>
+#include <optional>
+
+#include "runtime/sink.h"
+
+namespace weir {
+
+// The latest results of a SELECT, for those who watch it. It never holds the query back: a reader
+// that falls behind is told how many rows it has missed. Safe for any thread.
+class ResultFeed : public std::enable_shared_from_this<ResultFeed> {
+ public:
+  ResultFeed(Schema schema, bool updates) : schema_(std::move(schema)), updates_(updates) {}
+
+  const Schema& schema() const { return schema_; }
+  bool updates() const { return updates_; }
+  std::unique_ptr<Sink> make_sink();
+  void close();
+
+  struct Rows {
+    uint64_t first = 0;  // Rows are numbered from 0. If this is above `from`, those between are gone.
+    Batch batch;         // Empty if none has come in time.
+  };
+  // Nothing once it is closed, and all is read.
+  std::optional<Rows> read(uint64_t from, int64_t wait_ms);
+  uint64_t oldest() const;
+  uint64_t end() const;
+
+ private:
+  class Writer;
+
+  void add(const Batch& batch);
+
+  Schema schema_;
+  bool updates_;
+  mutable std::mutex mutex_;
+  std::condition_variable changed_;
+  std::deque<Rows> kept_;
+  size_t bytes_ = 0;
+  uint64_t end_ = 0;
+  bool was_read_ = false;
+  bool is_closed_ = false;
+};
+
+}  // namespace weir
