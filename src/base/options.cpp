@@ -61,6 +61,8 @@ std::optional<T> parse_whole(std::string_view text) {
   return value;
 }
 
+std::optional<std::vector<std::string>> allowed_variables;
+
 std::string expand_variables(const Option& option) {
   std::string out;
   std::string_view rest = option.value;
@@ -69,6 +71,10 @@ std::string expand_variables(const Option& option) {
     const size_t close = rest.find('}', open);
     if (close == std::string_view::npos) return out.append(rest);
     const std::string name(rest.substr(open + 2, close - open - 2));
+    if (allowed_variables && std::ranges::count(*allowed_variables, name) == 0) {
+      throw SqlError(option.value_span, fmt::format("this node lets no query read the variable {}", name),
+                     fmt::format("its operator can start it with --allow-env {}", name));
+    }
     const char* value = std::getenv(name.c_str());
     if (!value) {
       throw SqlError(option.value_span, fmt::format("the environment has no variable {}", name),
@@ -80,6 +86,8 @@ std::string expand_variables(const Option& option) {
 }
 
 }  // namespace
+
+void restrict_variables(std::vector<std::string> names) { allowed_variables = std::move(names); }
 
 OptionReader::OptionReader(std::vector<Option> options, Span owner)
     : options_(std::move(options)), owner_(std::move(owner)) {}

@@ -18,6 +18,9 @@ struct Option {
   Span value_span;
 };
 
+// From then on ${NAME} works for these names alone. Call it before any thread starts.
+void restrict_variables(std::vector<std::string> names);
+
 // Reads options by type, and remembers what was asked for so that the rest can be refused.
 //
 // ${NAME} in a value is replaced from the environment; messages show the value as written.

@@ -1,4 +1,5 @@
-weir_layer(cli USES weir_api PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json PkgConfig::libedit)
+weir_layer(cli USES weir_api weir_server
+           PRIVATE PkgConfig::httplib PkgConfig::ssl PkgConfig::crypto CLI11::CLI11 nlohmann_json::nlohmann_json PkgConfig::libedit)
 
 add_executable(weir main.cpp)
 target_link_libraries(weir PRIVATE weir_cli Weir::allocator)

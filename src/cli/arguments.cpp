@@ -1,16 +1,14 @@
 #include "cli/arguments.h"
 
 #include <algorithm>
-#include <charconv>
-#include <cmath>
 #include <cstdio>
 
 #include <fmt/core.h>
 #include <CLI/CLI.hpp>
 
 #include "base/error.h"
-#include "base/options.h"
 #include "base/text.h"
+#include "cli/option_values.h"
 #include "engine/job.h"
 #include "runtime/worker_threads.h"
 #include "weir/version.h"
@@ -19,10 +17,6 @@ namespace weir {
 namespace {
 
 constexpr size_t kMostBatchRows = 1 << 20;
-
-[[noreturn]] void refuse(std::string message, std::string hint) {
-  throw SqlError({}, std::move(message), std::move(hint));
-}
 
 // Values are taken as text, so that all errors are in our own words.
 struct Words {
@@ -33,55 +27,10 @@ struct Words {
   std::optional<std::string> data_path;
   std::optional<std::string> checkpoint_every;
   std::optional<std::string> checkpoint;
+  std::optional<std::string> latency;
+  std::optional<std::string> quota;
   std::string format = "table";
 };
-
-size_t parse_count(std::string_view option, const std::string& text, size_t most) {
-  size_t count = 0;
-  const auto [end, status] = std::from_chars(text.data(), text.data() + text.size(), count);
-  if (status == std::errc() && *end == '\0' && count >= 1 && count <= most) return count;
-  refuse(fmt::format("{} is no valid value for {}", quote(text), option),
-         fmt::format("give a whole number from 1 to {}", most));
-}
-
-ResultFormat parse_format(const std::string& name) {
-  const std::vector<std::string> names = {"table", "csv", "jsonl", "changelog"};
-  constexpr ResultFormat kFormats[] = {ResultFormat::Table, ResultFormat::Csv,
-                                       ResultFormat::JsonLines, ResultFormat::Changelog};
-  for (size_t i = 0; i < names.size(); ++i) {
-    if (equals_ignoring_case(name, names[i])) return kFormats[i];
-  }
-  refuse(fmt::format("{} is no valid value for --format", quote(name)), "use " + list_of(names));
-}
-
-// "512MB" is in powers of 1,000, as sizes are shown, and "512MiB" in powers of 1,024.
-int64_t parse_size(const std::string& text) {
-  constexpr double kLeast = 1e3;
-  constexpr double kMost = 1e18;
-  double size = 0;
-  const char* end = std::from_chars(text.data(), text.data() + text.size(), size).ptr;
-  const std::string unit = ascii_lower(trim(end));
-  const size_t prefix = unit.empty() ? unit.npos : std::string_view("kmgt").find(unit[0]);
-  const std::string rest = unit.substr(prefix == unit.npos ? 0 : 1);
-  const bool is_binary = prefix != unit.npos && (rest == "i" || rest == "ib");
-  if (prefix != unit.npos) size *= std::pow(is_binary ? 1024 : 1000, prefix + 1);
-  if ((is_binary || rest.empty() || rest == "b") && size >= kLeast && size <= kMost) {
-    return static_cast<int64_t>(size);
-  }
-  refuse(fmt::format("{} is no valid value for --memory", quote(text)),
-         "give a size with its unit, such as 512MB or 1.5GB");
-}
-
-int64_t parse_interval(const std::string& text) {
-  constexpr std::string_view kOption = "--checkpoint-every";
-  OptionReader reader({{std::string(kOption), text}}, {});
-  // A bare number would be milliseconds, which nobody means.
-  const bool has_unit = text.find_first_not_of("0123456789 ") != std::string::npos;
-  const int64_t millis = has_unit ? reader.duration_ms(kOption).value_or(0) : 0;
-  if (millis > 0) return millis;
-  refuse(fmt::format("{} is no valid value for {}", quote(text), kOption),
-         "give a time with its unit, such as 500ms, 10s or 5min");
-}
 
 void add_state_options(CLI::App& command, Arguments& arguments, Words& words) {
   command
@@ -119,6 +68,11 @@ void add_script_options(CLI::App& command, Arguments& arguments, Words& words) {
       ->type_name("FILE");
   command.add_option("-e,--execute", words.sql, "The script itself, in place of a file")
       ->type_name("SQL");
+}
+
+void add_run_options(CLI::App& command, Arguments& arguments, Words& words) {
+  add_script_options(command, arguments, words);
+  command.add_flag("--no-share", arguments.no_share, "Run each statement by itself, though they could share work");
   command
       .add_option("--stats", arguments.stats_path, "At exit, write every operator's meter as JSON")
       ->type_name("FILE");
@@ -150,16 +104,71 @@ void add_output_options(CLI::App& command, Arguments& arguments, Words& words) {
   command.add_flag("-q,--quiet", arguments.quiet, "Show no progress and no summary, only warnings");
 }
 
+void add_token_option(CLI::App& command, Arguments& arguments) {
+  command.add_option("--token-file", arguments.token_path, "Has the node's token; by default that is WEIR_TOKEN")->type_name("FILE");
+}
+
+CLI::App* add_serve_command(CLI::App& app, Arguments& arguments, Words& words) {
+  CLI::App* serve = app.add_subcommand("serve", "Run a node, which queries are submitted to");
+  const auto option = [&](const char* name, auto& value, const char* type, const char* help) {
+    return serve->add_option(name, value, help)->type_name(type)->allow_extra_args(false);
+  };
+  option("--state", arguments.state_path, "DIR", "Keep tables, queries and checkpoints in this folder");
+  option("--http", arguments.http_address, "HOST:PORT", "Where to listen; by default 127.0.0.1:8470");
+  option("--files", arguments.files_path, "DIR", "The only folder that queries may read and write");
+  option("--checkpoint-every", words.checkpoint_every, "TIME", "How often; by default 10s");
+  add_engine_options(*serve, words);
+  option("--quota", words.quota, "SIZE", "How far a query may lag behind shared work; by default 64MiB");
+  serve->add_flag("--no-share", arguments.no_share, "Share no work between queries");
+  serve->add_flag("--no-admission", arguments.no_admission, "Take every query, whatever becomes of the targets");
+  add_plugin_option(*serve, arguments);
+  add_token_option(*serve, arguments);
+  CLI::Option* certificate = option("--tls-cert", arguments.certificate_path, "FILE", "Serve HTTPS with this PEM certificate");
+  certificate->needs(option("--tls-key", arguments.key_path, "FILE", "And this key")->needs(certificate));
+  option("--allow-host", arguments.host_names, "NAME", "A name that clients may call the node by");
+  option("--allow-env", arguments.variables, "NAME", "A variable that queries may read as ${NAME}");
+  return serve;
+}
+
+std::vector<CLI::App*> add_client_commands(CLI::App& app, Arguments& arguments, Words& words) {
+  CLI::App* submit = app.add_subcommand("submit", "Have a node run a script");
+  add_script_options(*submit, arguments, words);
+  submit->add_option("--name", arguments.query_name, "The query's; by default the file's")->type_name("NAME");
+  submit->add_option("--latency", words.latency, "Its p99 target, such as 50ms")->type_name("TIME");
+  submit->add_flag("--replace", arguments.replace, "Take over from the query of that name, with its state");
+  submit->add_option("--drop-state", arguments.dropped_states, "Do without a saved state that no longer fits")->allow_extra_args(false)->type_name("NAME");
+  submit->add_flag("--dry-run", arguments.dry_run, "Give the verdict, and change nothing");
+  CLI::App* list = app.add_subcommand("ls", "List a node's queries, or show one");
+  list->add_flag("--tables", arguments.tables, "List its tables and views instead");
+  CLI::App* cancel = app.add_subcommand("cancel", "End a query, and drop its state");
+  CLI::App* stop = app.add_subcommand("stop", "End a query, and keep its state");
+  CLI::App* resume = app.add_subcommand("resume", "Go on with a query that has stopped or failed");
+  CLI::App* top = app.add_subcommand("top", "Watch each query's latency and CPU");
+  top->add_flag("--once", arguments.once, "Print one screen, as it does when not on a terminal");
+  CLI::App* watch = app.add_subcommand("watch", "Print a SELECT's results as they come, as JSON lines");
+  for (CLI::App* command : {list, cancel, stop, resume, watch}) {
+    command->add_option("name", arguments.query_name, "The query")->type_name("NAME")->required(command != list);
+  }
+  for (CLI::App* command : {submit, list, resume}) command->add_flag("--json", arguments.json, "Print the node's answer as JSON");
+  std::vector<CLI::App*> all = {submit, list, cancel, stop, resume, top, watch};
+  for (CLI::App* command : all) {
+    command->add_option("--server", arguments.server_url, "The node; by default WEIR_SERVER, or http://127.0.0.1:8470")->type_name("URL");
+    add_token_option(*command, arguments);
+    command->add_option("--ca", arguments.authority_path, "Trust this PEM certificate for HTTPS")->type_name("FILE");
+  }
+  return all;
+}
+
 // In the order of Arguments::Command.
 std::vector<CLI::App*> add_commands(CLI::App& app, Arguments& arguments, Words& words) {
   CLI::App* run = app.add_subcommand("run", "Run a script in this process");
-  add_script_options(*run, arguments, words);
+  add_run_options(*run, arguments, words);
   add_output_options(*run, arguments, words);
   add_engine_options(*run, words);
   add_state_options(*run, arguments, words);
 
   CLI::App* explain = app.add_subcommand("explain", "Show a script's operators");
-  add_script_options(*explain, arguments, words);
+  add_run_options(*explain, arguments, words);
   explain->add_flag("--analyze", arguments.analyze,
                     "Run it without writing, and show each one's cost");
   explain->add_flag("--dot", arguments.dot, "Print a graph for Graphviz");
@@ -175,7 +184,9 @@ std::vector<CLI::App*> add_commands(CLI::App& app, Arguments& arguments, Words& 
   add_output_options(*shell, arguments, words);
   add_engine_options(*shell, words);
   for (CLI::App* command : {run, explain, shell}) add_plugin_option(*command, arguments);
-  return {run, explain, describe, shell, add_state_command(app, arguments, words)};
+  std::vector<CLI::App*> all = {run, explain, describe, shell, add_state_command(app, arguments, words), add_serve_command(app, arguments, words)};
+  std::ranges::copy(add_client_commands(app, arguments, words), std::back_inserter(all));
+  return all;
 }
 
 // How it is typed: "weir run".
@@ -206,17 +217,23 @@ void settle_state(Arguments& arguments, const Words& words) {
   if (arguments.command == Arguments::Command::State && !arguments.state_path) {
     refuse("there is no state folder to look at", "give one, as in: weir state job-state");
   }
+  if (arguments.command == Arguments::Command::Serve && !arguments.state_path) {
+    refuse("there is no folder for the node's state", "give one, as in: weir serve --state node-state");
+  }
+  if (arguments.command == Arguments::Command::Run && arguments.no_share && (arguments.state_path || arguments.savepoint_path)) {
+    refuse("--no-share would change what checkpoints hold", "leave out one of the two; or use weir serve, which takes both");
+  }
   if (arguments.state_path == "" || arguments.savepoint_path == "") {
     refuse("a folder's name is empty", "name a folder");
   }
   if (words.checkpoint_every && !arguments.state_path) {
     refuse("there is no folder for the checkpoints", "add --state DIR");
   }
-  if (!arguments.dropped_states.empty() && !arguments.state_path && !arguments.savepoint_path) {
+  if (arguments.command != Arguments::Command::Submit && !arguments.dropped_states.empty() && !arguments.state_path && !arguments.savepoint_path) {
     refuse("there is no state to drop from", "add --state DIR");
   }
   if (words.checkpoint_every)
-    arguments.checkpoint_every_ms = parse_interval(*words.checkpoint_every);
+    arguments.checkpoint_every_ms = parse_interval("--checkpoint-every", *words.checkpoint_every);
   if (words.checkpoint) {
     arguments.checkpoint = parse_count("--checkpoint", *words.checkpoint, INT64_MAX);
   }
@@ -227,7 +244,7 @@ void settle(Arguments& arguments, const Words& words, bool has_app) {
   if (arguments.command == Describe && !words.data_path) {
     refuse("there is nothing to describe", "give a file, as in: weir describe trades.csv");
   }
-  const bool needs_script = !has_app && (arguments.command == Run || arguments.command == Explain);
+  const bool needs_script = !has_app && (arguments.command == Run || arguments.command == Explain || arguments.command == Submit);
   if (words.sql ? arguments.script_path.has_value() : needs_script && !arguments.script_path) {
     refuse(words.sql ? "there are two scripts" : "there is no script",
            "give either a file, as in: weir run job.sql, or the SQL itself with -e");
@@ -235,7 +252,9 @@ void settle(Arguments& arguments, const Words& words, bool has_app) {
   settle_state(arguments, words);
   arguments.script_text = words.sql.value_or("");
   arguments.data_path = words.data_path.value_or("");
-  if (words.memory) arguments.memory_bytes = parse_size(*words.memory);
+  if (words.memory) arguments.memory_bytes = parse_size("--memory", *words.memory);
+  if (words.quota) arguments.quota_bytes = parse_size("--quota", *words.quota);
+  if (words.latency) arguments.latency_ms = parse_interval("--latency", *words.latency);
   arguments.format = parse_format(words.format);
   arguments.threads = words.threads ? parse_count("--threads", *words.threads, kMostWorkers)
                                     : std::min(available_cores(), kMostWorkers);
@@ -295,7 +314,7 @@ std::variant<Arguments, ExitStatus> parse_app_arguments(int argc, const char* co
   CLI::App app("Runs on Weir " WEIR_VERSION ". A script adds its statements to the program's own.",
                path.substr(path.rfind('/') + 1));
   app.allow_extras();
-  add_script_options(app, arguments, words);
+  add_run_options(app, arguments, words);
   add_output_options(app, arguments, words);
   add_engine_options(app, words);
   add_state_options(app, arguments, words);

@@ -9,10 +9,10 @@
 
 namespace weir {
 
-enum ExitStatus : int { kDone = 0, kFailed = 1, kBadUsage = 2 };
+enum ExitStatus : int { kDone = 0, kFailed = 1, kBadUsage = 2, kRefused = 3 };
 
 struct Arguments {
-  enum class Command { Run, Explain, Describe, Shell, State };
+  enum class Command { Run, Explain, Describe, Shell, State, Serve, Submit, List, Cancel, Stop, Resume, Top, Watch };
 
   Command command = Command::Run;
   std::optional<std::string> script_path;
@@ -37,6 +37,28 @@ struct Arguments {
 
   bool analyze = false;
   bool dot = false;
+  bool no_share = false;
+
+  // For a node.
+  std::string http_address = "127.0.0.1:8470";
+  std::optional<std::string> files_path;
+  std::optional<std::string> token_path;  // For its clients too.
+  std::optional<std::string> certificate_path;
+  std::optional<std::string> key_path;
+  std::vector<std::string> host_names;
+  std::vector<std::string> variables;
+  std::optional<int64_t> quota_bytes;
+  bool no_admission = false;
+
+  // For its clients.
+  std::optional<std::string> server_url;
+  std::optional<std::string> authority_path;
+  std::string query_name;
+  std::optional<int64_t> latency_ms;
+  bool replace = false;
+  bool dry_run = false;
+  bool tables = false;
+  bool once = false;
 };
 
 // Gives a status instead if it has printed help, the version or an error.

@@ -4,13 +4,16 @@
 
 #include "api/plugins.h"
 #include "base/local_storage.h"
+#include "cli/client_commands.h"
 #include "cli/runner.h"
+#include "cli/serve.h"
 #include "cli/shell.h"
 #include "cli/signals.h"
 #include "cli/state_command.h"
 #include "cli/stats_file.h"
 #include "connectors/catalog.h"
 #include "engine/describe_file.h"
+#include "plan/optimize.h"
 #include "weir/run.h"
 
 namespace weir {
@@ -21,10 +24,13 @@ ExitStatus run_script(const Arguments& arguments, Terminal& terminal, const Grap
   const SystemClock clock;
   const int64_t start_ns = clock.steady_ns();
   Runner runner(arguments, terminal);
-  const CompiledScript script = compile_script(
+  CompiledScript script = compile_script(
       arguments.script_path ? runner.read_script(*arguments.script_path)
                             : std::make_shared<Script>(Script{"-e", arguments.script_text}),
       builtin_connectors(), runner.file_describer(), app);
+  for (CompiledScript::Job& job : script.jobs) {
+    if (arguments.no_share) job.plan = optimize_apart(job.as_written);
+  }
   runner.check(script);
   std::optional<StatsFile> stats;
   if (arguments.stats_path && arguments.stats_path->ends_with(".sql")) {
@@ -54,7 +60,9 @@ ExitStatus run_command(const Arguments& arguments, GraphPtr app) {
   raise_open_file_limit();
   Terminal terminal;
   return report_errors(terminal, [&] {
+    if (arguments.command > Arguments::Command::Serve) return run_client(arguments, terminal);
     if (!app) app = load_plugins(arguments.plugins);
+    if (arguments.command == Arguments::Command::Serve) return run_node(arguments, terminal, app);
     if (arguments.command == Arguments::Command::Shell) return run_shell(arguments, terminal, app);
     if (arguments.command == Arguments::Command::State)
       return run_state_command(arguments, terminal);

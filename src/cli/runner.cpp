@@ -72,12 +72,14 @@ Runner::Runner(const Arguments& arguments, Terminal& terminal)
   if (!memory_.warning.empty()) environment_.warn(memory_.warning);
 }
 
-std::shared_ptr<const Script> Runner::read_script(const std::string& path) {
+std::shared_ptr<const Script> read_script(const std::string& path, Storage& storage) {
   return before_start({}, [&] {
-    std::string text = while_doing("read", path, [&] { return read_script_file(path, *storage_); });
+    std::string text = while_doing("read", path, [&] { return read_script_file(path, storage); });
     return std::make_shared<Script>(Script{path == "-" ? "standard input" : path, std::move(text)});
   });
 }
+
+std::shared_ptr<const Script> Runner::read_script(const std::string& path) { return weir::read_script(path, *storage_); }
 
 FileDescriber Runner::file_describer() {
   return describer_of_files(*storage_, [this](const std::string& text) { notify(text); });

@@ -50,6 +50,9 @@ class Runner {
   std::vector<JobReport> reports_;
 };
 
+// "-" is standard input. Throws SqlError.
+std::shared_ptr<const Script> read_script(const std::string& path, Storage& storage);
+
 // Shows whatever `action` throws, and gives the status for it.
 ExitStatus report_errors(Terminal& terminal, const std::function<ExitStatus()>& action);
 

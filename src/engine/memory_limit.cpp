@@ -4,52 +4,17 @@
 
 #include <algorithm>
 #include <fstream>
-#include <sstream>
 
 #include <fmt/core.h>
 
 #include "base/text.h"
 #include "data/parse_value.h"
+#include "engine/kernel_files.h"
 
 namespace weir {
 namespace {
 
 using Words = std::vector<std::string>;
-
-Words split(const std::string& text, char separator) {
-  Words parts;
-  std::istringstream in(text);
-  for (std::string part; std::getline(in, part, separator);) parts.push_back(part);
-  return parts;
-}
-
-// Empty if it cannot be read.
-std::string read_small_file(Storage& storage, const std::string& path) {
-  constexpr size_t kBlockBytes = 16 << 10;
-  std::string text;
-  try {
-    const std::unique_ptr<ReadableFile> file = storage.open_file(path);
-    for (size_t size = 0; size == text.size();) {
-      text.resize(size + kBlockBytes);
-      size += file->read_at(size, std::span(text).subspan(size));
-      if (size < text.size()) return text.substr(0, size);
-    }
-  } catch (const std::system_error&) {
-    text.clear();
-  }
-  return text;
-}
-
-// The number that follows `label` at the start of a line. Nothing for "max" or "unlimited".
-std::optional<int64_t> number_after(const std::string& text, std::string_view label) {
-  for (const std::string& line : split(text, '\n')) {
-    if (!line.starts_with(label)) continue;
-    const std::string_view rest = trim(std::string_view(line).substr(label.size()));
-    const std::optional<int64_t> number = parse_integer(rest.substr(0, rest.find(' ')));
-    return number && rest.ends_with(" kB") ? *number * 1024 : number;
-  }
-  return std::nullopt;
-}
 
 void add_machine(Storage& storage, std::vector<MemoryBound>& bounds) {
   const std::string text = read_small_file(storage, "/proc/meminfo");
@@ -71,38 +36,9 @@ constexpr CgroupVersion kCgroupVersions[] = {
     {"cgroup2", "", "memory.high", "anon "},
 };
 
-bool lists(const std::string& list, std::string_view controller) {
-  return controller.empty() || std::ranges::count(split(list, ','), controller) > 0;
-}
-
-// The folders of the process's cgroup and of those above it.
-Words cgroup_folders(Storage& storage, const CgroupVersion& version) {
-  std::optional<std::string> own;
-  for (const std::string& line : split(read_small_file(storage, "/proc/self/cgroup"), '\n')) {
-    const Words parts = split(line, ':');
-    if (parts.size() < 3 || parts[1].empty() != version.controller.empty()) continue;
-    if (lists(parts[1], version.controller)) own = line.substr(line.find(":/") + 1);
-  }
-  Words folders;
-  for (const std::string& line : split(read_small_file(storage, "/proc/self/mountinfo"), '\n')) {
-    const Words fields = split(line, ' ');
-    const auto dash = std::ranges::find(fields, "-");
-    if (!own || dash - fields.begin() < 5 || fields.end() - dash < 4) continue;
-    if (dash[1] != version.file_system || !lists(dash[3], version.controller)) continue;
-    // In a container, what is mounted is the part of the hierarchy from `root` down.
-    const std::string& root = fields[3];
-    folders.push_back(fields[4]);
-    for (const std::string& name :
-         split(own->starts_with(root) ? own->substr(root.size()) : "", '/')) {
-      if (!name.empty()) folders.push_back(folders.back() + "/" + name);
-    }
-  }
-  return folders;
-}
-
 void add_cgroups(Storage& storage, std::vector<MemoryBound>& bounds) {
   for (const CgroupVersion& version : kCgroupVersions) {
-    for (const std::string& folder : cgroup_folders(storage, version)) {
+    for (const std::string& folder : cgroup_folders(storage, version.file_system, version.controller)) {
       const auto limit = number_after(
           read_small_file(storage, fmt::format("{}/{}", folder, version.limit_file)), "");
       if (!limit) continue;

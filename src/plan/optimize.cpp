@@ -1,5 +1,10 @@
 #include "plan/optimize.h"
 
+#include <algorithm>
+
+#include "plan/references.h"
+#include "plan/rewrite.h"
+
 namespace weir {
 namespace {
 
@@ -31,6 +36,17 @@ Plan optimize(const Plan& bound) {
   plan = tidy(share_subexpressions(share_work(plan)));
   plan = materialize_upserts(renew_results(settle_watermarks(share_equal_nodes(plan))));
   check_determinism(plan);
+  return plan;
+}
+
+Plan optimize_apart(const Plan& bound) {
+  const auto must_be_one = [](const PlanPtr& node) { return is_a<ElementNode, DeadLettersNode>(*node); };
+  if (std::ranges::any_of(bound.nodes(), must_be_one)) return optimize(bound);
+  Plan plan;
+  for (const PlanPtr& sink : bound.sinks) {
+    const Plan own = rewrite_plan(optimize({{sink}}), [](const PlanNode&, PlanNode copy) { return share(std::move(copy)); });
+    plan.sinks.push_back(own.sinks[0]);
+  }
   return plan;
 }
 

@@ -9,6 +9,8 @@ namespace weir {
 
 // All of the rewrites below, in the order that suits them, and then the check.
 Plan optimize(const Plan& bound);
+// The same with no node shared between sinks, unless the plan has elements or dead letters.
+Plan optimize_apart(const Plan& bound);
 
 // Drops what constants decide, in every expression and condition. A scan is read even if a filter
 // lets nothing pass, so that its watermark moves and its bad rows are found as in any other job.

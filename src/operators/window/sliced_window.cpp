@@ -110,6 +110,7 @@ class SlicedWindow final : public Operator {
 
   Element begin_window(int64_t end) {
     assembler_->begin(end);
+    context_.meter.windows_fired.add(1);
     phase_ = Phase::Reading;
     fired_ = end;
     window_columns_ = {};

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cli/node_client.h"
+
+// A node's answers, for people.
+namespace weir {
+
+std::string view_of_verdict(const std::string& name, const NodeClient::Json& verdict, bool is_dry_run);
+std::string view_of_queries(const NodeClient::Json& queries);
+std::string view_of_query(const NodeClient::Json& query);
+std::string view_of_tables(const NodeClient::Json& tables);
+// The lines of `weir top`, which are ASCII.
+std::vector<std::string> view_of_load(const NodeClient::Json& node, NodeClient::Json queries);
+
+// As printable(), but it keeps line ends.
+std::string printable_lines(const std::string& text);
+
+}  // namespace weir

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "formats/result_format.h"
+
+// The values of the command line's options. All throw SqlError.
+namespace weir {
+
+[[noreturn]] void refuse(std::string message, std::string hint);
+
+size_t parse_count(std::string_view option, const std::string& text, size_t most);
+ResultFormat parse_format(const std::string& name);
+int64_t parse_size(std::string_view option, const std::string& text);
+// In milliseconds.
+int64_t parse_interval(std::string_view option, const std::string& text);
+
+}  // namespace weir

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include <nlohmann/json.hpp>
+
+#include "engine/node/node.h"
+
+// A node's state as the API gives it. docs/openapi.json describes these forms.
+namespace weir {
+
+using Json = nlohmann::ordered_json;
+
+Json to_json(const QueryStatus& query, bool in_full);
+Json to_json(const NodeStatus& node);
+Json to_json(const Verdict& verdict);
+
+}  // namespace weir

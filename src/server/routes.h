@@ -1,0 +1,31 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "engine/node/node.h"
+
+// What a node answers, apart from HTTP itself.
+namespace weir {
+
+struct Call {
+  std::string method;
+  std::string path;
+  std::string body;
+  std::string last_event_id;
+};
+
+struct Answer {
+  int status = 200;
+  std::string content_type = "application/json";
+  std::string body = {};
+  // For a stream, in place of a body. It appends the next piece within a second or so, and returns
+  // false after the last.
+  std::function<bool(std::string& out)> more = {};
+};
+
+// It may block for some seconds.
+Answer answer(Node& node, const Call& call);
+Answer error_answer(int status, const std::string& message, const std::string& hint);
+
+}  // namespace weir
