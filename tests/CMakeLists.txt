@@ -1,4 +1,4 @@
-file(GLOB sources CONFIGURE_DEPENDS engine/*.cpp elements/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS engine/*.cpp elements/*.cpp node/*.cpp)
 weir_tests(simulated_jobs SOURCES ${sources} USES weir_api PkgConfig::zstd)
 target_include_directories(simulated_jobs_test PRIVATE ${PROJECT_SOURCE_DIR})
 set_source_files_properties(engine/stored_state_test.cpp PROPERTIES COMPILE_DEFINITIONS

@@ -10,6 +10,15 @@ Json or_null(const std::optional<T>& value) { return value ? Json(*value) : Json
 
 Json time_or_null(Timestamp time) { return time == kNoWatermark ? Json() : Json(time); }
 
+Json to_json(const std::vector<Joining::Split>& splits) {
+  Json list = Json::array();
+  for (const auto& [table, key, progress] : splits) {
+    list.push_back({{"table", table}, {"split", key}, {"offset", progress.position.offset}, {"rows_past_offset", progress.rows_past_position},
+                    {"watermark_ms", time_or_null(progress.watermark)}, {"highest_time_ms", time_or_null(progress.highest_time)}});
+  }
+  return list;
+}
+
 }  // namespace
 
 Json to_json(const QueryStatus& query, bool in_full) {
@@ -37,11 +46,9 @@ Json to_json(const QueryStatus& query, bool in_full) {
                {"warnings", query.warnings}};
   if (!in_full) return json;
   json["sql"] = hide_secrets(query.spec.script.text);
-  json["joined_at"] = json["operators"] = Json::array();
-  for (const auto& [table, key, progress] : query.joining.splits) {
-    json["joined_at"].push_back({{"table", table}, {"split", key}, {"offset", progress.position.offset}, {"rows_past_offset", progress.rows_past_position},
-                                 {"watermark_ms", time_or_null(progress.watermark)}, {"highest_time_ms", time_or_null(progress.highest_time)}});
-  }
+  json["joined_at"] = to_json(query.joining.splits);
+  json["position"] = to_json(query.position);
+  json["operators"] = Json::array();
   for (const QueryStep& step : query.steps) {
     json["operators"].push_back({{"part", step.part}, {"queries", step.queries}, {"name", step.name}, {"details", step.details}, {"workers", step.workers},
                                  {"rows_in", step.rows_in}, {"rows_out", step.rows_out}, {"cpu_ns", step.cpu_ns}, {"state_bytes", step.state_bytes}});

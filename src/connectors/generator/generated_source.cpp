@@ -45,8 +45,10 @@ class GeneratedSplit final : public Split {
     return rows;
   }
 
+  void make_exact(SplitProgress& progress) const override { progress.position.offset = std::max(progress.position.offset, first_row_); }
+
   void seek(SplitPosition position) override {
-    next_row_ = position.offset;
+    first_row_ = next_row_ = position.offset;
     if (!generator_->rows_per_second) return;
     const double made_ns = static_cast<double>(next_row_) * 1e9 / *generator_->rows_per_second;
     const int64_t on_time_ns = clock_.steady_ns() - static_cast<int64_t>(std::min(made_ns, 0x1p62));
@@ -88,6 +90,7 @@ class GeneratedSplit final : public Split {
   int64_t start_ns_;
   int64_t last_start_ns_ = -kPauseNs;
   uint64_t next_row_;
+  uint64_t first_row_ = next_row_;
   std::deque<Pending<SplitRows>> making_;
 };
 

@@ -202,6 +202,7 @@ QueryStatus NodeGraph::status_of(const Query& query, const std::map<std::string,
   status.rows = query.last_counts;
   if (record.checkpoint) {
     status.joining = record.checkpoint->joining;
+    status.position = record.checkpoint->position;
     status.checkpoint = record.checkpoint->manifest.id.number;
     status.checkpoint_time = record.checkpoint->manifest.time;
   }

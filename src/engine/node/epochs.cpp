@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "connectors/stream/stream.h"
 #include "engine/node/node_graph.h"
+#include "plan/references.h"
 #include "runtime/split_set.h"
 
 namespace weir {
@@ -150,8 +151,11 @@ void NodeGraph::note_joining(Version& version, const PlanNode& scan, const State
 }
 
 void NodeGraph::note_scan(Query& query, const PlanNode* scan, const StateImage& image) {
+  const Table& table = *std::get<ScanNode>(scan->step).table;
+  if (!table.provider->is_live() || image.empty()) return;
+  for (auto& [key, progress] : SplitSet::progress_in(image)) query.taking->checkpoint.position.push_back({table.definition.name, key, std::move(progress)});
   for (const auto& [stream, node] : query.live->query->subscriptions) {
-    if (node != scan || image.empty()) continue;
+    if (node != scan) continue;
     for (const auto& [key, progress] : SplitSet::progress_in(image)) {
       query.taking->checkpoint.streams[stream] = progress.position.offset;
       query.taking->read_ends[stream] = progress.position.offset + progress.rows_past_position;
@@ -168,9 +172,9 @@ void NodeGraph::collect(Query& query, Segment::Stored stored) {
   taking.after_commit = std::move(stored.written.after_commit);
   Manifest& manifest = taking.checkpoint.manifest;
   if (stored.is_final) manifest.moment = version.tail->control().stopping() ? Manifest::Moment::Stopped : Manifest::Moment::Finished;
-  for (const auto& [stream, scan] : version.query->subscriptions) {
-    const auto image = stored.positions.find(version.query->state_name(scan));
-    if (image != stored.positions.end()) note_scan(query, scan, image->second);
+  for (const auto& [owner, name] : version.query->state_names) {
+    const auto image = stored.positions.find(name);
+    if (image != stored.positions.end() && is_a<ScanNode>(*owner.first)) note_scan(query, owner.first, image->second);
   }
   for (const auto& [stream, sink] : version.query->publications) {
     const auto image = stored.positions.find(version.query->state_name(sink));

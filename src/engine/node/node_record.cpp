@@ -19,7 +19,7 @@ void visit_fields(Codec& codec, T& item) {
   } else if constexpr (std::same_as<Plain, QuerySpec>) {
     codec(item.name, item.script.name, item.script.text, item.preamble, item.latency_ms, item.dropped);
   } else if constexpr (std::same_as<Plain, QueryCheckpoint>) {
-    codec(item.manifest, item.parts, item.joining.highest_time, item.joining.splits, item.streams, item.published);
+    codec(item.manifest, item.parts, item.joining.highest_time, item.joining.splits, item.position, item.streams, item.published);
   } else {
     static_assert(std::same_as<Plain, Joining::Split>);
     auto& progress = item.progress;

@@ -18,6 +18,7 @@ struct QueryCheckpoint {
   Manifest manifest;
   std::map<std::string, PartId> parts;  // Which part each of those came from.
   Joining joining;
+  std::vector<Joining::Split> position;  // In its live tables.
   // How far it has read and written each named stream.
   std::map<std::string, uint64_t> streams;
   std::map<std::string, uint64_t> published;

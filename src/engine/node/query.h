@@ -63,6 +63,7 @@ struct QueryStatus {
   bool has_run = false;
   bool is_cut_off = false;
   Joining joining;
+  std::vector<Joining::Split> position;  // At its last checkpoint.
   int64_t checkpoint = 0;
   Timestamp checkpoint_time = 0;
 

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <gmock/gmock.h>
+
+#include "connectors/catalog.h"
+#include "engine/node/node.h"
+#include "tests/engine/checkpointed_job.h"
+
+namespace weir {
+
+// The built-in connectors, and 'valve': a sink that takes no row while it is shut.
+struct ValvedConnectors final : ConnectorCatalog {
+  std::shared_ptr<const TableProvider> provide(const TableDefinition& table) const override;
+
+  bool is_shut = false;
+};
+
+struct NodeSetup {
+  Schedule schedule = {};
+  Timestamp start = SimulatedJob::kNow;
+  int64_t interval_ms = 100;
+  int64_t memory_bytes = INT64_MAX;
+  size_t inline_bytes = 64 << 10;
+  bool shares = true;
+};
+
+// One process of `weir serve`, simulated. To kill it, destroy it.
+class SimulatedNode {
+ public:
+  SimulatedNode(MemoryStorage& storage, const NodeSetup& setup = {});
+
+  Node* operator->() { return &node_; }
+  Simulation& simulation() { return simulation_; }
+  Timestamp now() { return simulation_.clock().now(); }
+  void run_for(int64_t millis) { simulation_.run_for(millis); }
+
+  // Returns once it is admitted or not.
+  Verdict start(QuerySpec spec, Node::Intent intent = Node::Intent::Add, bool is_dry_run = false);
+  // These return once they are carried out.
+  Verdict submit(const std::string& name, const std::string& sql, Node::Intent intent = Node::Intent::Add);
+  void stop(const std::string& name);
+  void cancel(const std::string& name);
+  void settle(const std::string& name);
+  void shut_down();
+
+  ValvedConnectors connectors;
+  Lines warnings;
+
+ private:
+  std::unique_ptr<WritableFile> output_;
+  StateFolder folder_;
+  Simulation simulation_;
+  Node node_;
+};
+
+// What a query has committed in the folder of its name, sorted.
+Lines output_of(const MemoryStorage& storage, const std::string& name);
+// An INSERT of the SELECT's rows into that folder.
+std::string into(const std::string& name, const std::string& select, bool updates = false);
+
+}  // namespace weir
