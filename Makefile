@@ -25,6 +25,8 @@ bench: build
 	$(BUILD)/bin/weir-bench nexmark
 	$(BUILD)/bin/weir-bench ysb
 	$(BUILD)/bin/weir-bench s4
+	$(BUILD)/bin/weir-bench sharing
+	$(BUILD)/bin/weir-bench admission
 
 lint:
 	@tools/setup.sh lint

@@ -4,7 +4,7 @@ add_executable(weir-bench ${sources})
 # Its references share no code with the engine, whose answers they check.
 target_include_directories(weir-bench PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(weir-bench PRIVATE fmt::fmt nlohmann_json::nlohmann_json simdjson::simdjson
-                                         Threads::Threads)
+                                         PkgConfig::httplib PkgConfig::ssl PkgConfig::crypto Threads::Threads)
 target_compile_definitions(weir-bench PRIVATE WEIR_BUILD_TYPE="${CMAKE_BUILD_TYPE}")
 set_source_files_properties(kafka_broker.cpp PROPERTIES COMPILE_DEFINITIONS
                             WEIR_SERVICES="${PROJECT_SOURCE_DIR}/tools/services")
@@ -23,6 +23,7 @@ if(WEIR_BUILD_TESTS)
   add_test(NAME ysb_answers COMMAND weir-bench ysb --check --events 100000 --threads 2 --skew)
   add_test(NAME live_trades_answers
            COMMAND weir-bench trades --transport generator --window 10 --rate 30001 --seconds 3)
+  add_test(NAME sharing_answers COMMAND weir-bench sharing --check)
   add_test(NAME s4_answers COMMAND weir-bench s4 --check)
   add_test(NAME checkpoints_answers COMMAND weir-bench checkpoints --quick --keys 100000 --events 1000000)
 endif()

@@ -22,6 +22,8 @@ Workloads:
   nexmark      Twenty queries over 10 million events of an auction site
   s4           Processing elements in C++: beside hand-written baselines, in the six S4
                applications, and step by step
+  sharing      A hundred queries on one live node, with and without sharing
+  admission    Queries arrive until one is refused; and one sink is blocked for a minute
   ysb          The Yahoo Streaming Benchmark, over 5 million JSON events from a file
   ysb-latency  How soon its counts appear, at 100,000 events a second
 
@@ -59,6 +61,12 @@ Options for s4:
   --check       Check the answers on a little input, and print no figures. The applications run on
                 1, 2 and 4 threads, and through crashes
 
+Options for sharing and admission:
+  --part NAME   Of sharing: mix, thresholds, quiet. Of admission: arrivals, blocked
+  --rate N      Trades a second, for mix and for each arrival
+  --seconds N   How long to measure those
+  --check       For sharing: compare the rows of a few queries, and time nothing
+
 Files go in TMPDIR and take a few GB. A wrong answer exits with 1.
 )";
 
@@ -76,6 +84,8 @@ const Workload& find_workload(std::string_view name) {
       {"checkpoints", run_checkpoints, {"--threads", "--keys", "--events"}},
       {"nexmark", run_nexmark, {"--threads", "--query", "--events", "--check"}},
       {"s4", run_s4, {"--threads", "--part", "--events", "--check"}},
+      {"sharing", run_sharing, {"--threads", "--part", "--rate", "--seconds", "--check"}},
+      {"admission", run_admission, {"--threads", "--part", "--rate", "--seconds"}},
       {"ysb", run_ysb, {"--threads", "--query", "--events", "--check", "--skew"}},
       {"ysb-latency", run_ysb_latency, {"--threads"}}};
   const auto found = std::ranges::find(workloads, name, &Workload::name);

@@ -29,6 +29,9 @@ struct Settings {
   bool commits = false;
   std::vector<std::string> parts;  // None means all.
 
+  bool has_part(std::string_view part, bool by_default = true) const {
+    return parts.empty() ? by_default : std::ranges::count(parts, part) > 0;
+  }
   int threads_or_cores() const {
     return threads.value_or(static_cast<int>(std::thread::hardware_concurrency()));
   }
@@ -39,6 +42,8 @@ Report run_trades(const Settings& settings);
 Report run_trades_from_file(const Settings& settings);
 Report run_checkpoints(const Settings& settings);
 Report run_nexmark(const Settings& settings);
+Report run_sharing(const Settings& settings);
+Report run_admission(const Settings& settings);
 Report run_s4(const Settings& settings);
 Report run_ysb(const Settings& settings);
 Report run_ysb_latency(const Settings& settings);

@@ -6,7 +6,7 @@
 
 #include <fmt/format.h>
 
-#include "bench/s4/zipf.h"
+#include "bench/zipf.h"
 
 namespace weir::bench {
 namespace {

@@ -32,7 +32,7 @@ Report run_s4(const Settings& settings) {
                 "processing elements in C++, flat out (a closed loop) and without checkpoints, "
                 "each run in a process of its own"};
   for (const Part& part : kParts) {
-    if (settings.parts.empty() || std::ranges::count(settings.parts, part.name) > 0) {
+    if (settings.has_part(part.name)) {
       part.run(settings, report);
     }
   }

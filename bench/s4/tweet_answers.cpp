@@ -5,7 +5,7 @@
 #include <fmt/core.h>
 
 #include "bench/s4/answers.h"
-#include "bench/s4/zipf.h"
+#include "bench/zipf.h"
 
 namespace weir::bench {
 namespace {
