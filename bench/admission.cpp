@@ -16,11 +16,15 @@ using Json = NodeProcess::Json;
 constexpr int64_t kTargetMs = 250;
 
 std::string windowed_sum(const std::string& sink) {
-  return "CREATE TABLE o WITH (" + sink + ") AS SELECT window_end, ticker, COUNT(*) AS n, SUM(quantity) AS q\n"
-         "FROM TUMBLE(TABLE t, DESCRIPTOR(ts), INTERVAL '1' SECOND) GROUP BY window_start, window_end, ticker";
+  return "CREATE TABLE o WITH (" + sink +
+         ") AS SELECT window_end, ticker, COUNT(*) AS n, SUM(quantity) AS q\n"
+         "FROM TUMBLE(TABLE t, DESCRIPTOR(ts), INTERVAL '1' SECOND) GROUP BY window_start, "
+         "window_end, ticker";
 }
 
-Sheet::Cell cell_of(const Json& figure) { return figure.is_null() ? Sheet::Cell() : figure.get<double>(); }
+Sheet::Cell cell_of(const Json& figure) {
+  return figure.is_null() ? Sheet::Cell() : figure.get<double>();
+}
 
 struct Outcome {
   double busy = 0;
@@ -33,13 +37,20 @@ Outcome watch(const NodeProcess& node, const Settings& settings, Sheet& sheet) {
   const Json before = node.get("queries");
   const double busy_before = node.get("node").at("busy_seconds");
   sleep_for(seconds);
-  Outcome outcome{(node.get("node").at("busy_seconds").get<double>() - busy_before) / seconds / settings.threads_or_cores()};
+  Outcome outcome{(node.get("node").at("busy_seconds").get<double>() - busy_before) / seconds /
+                  settings.threads_or_cores()};
   for (size_t i = 0; const Json& query : node.get("queries")) {
-    const auto growth = [&](const char* key) { return query.at(key).get<double>() - before[i].at(key).get<double>(); };
-    if (query.at("state") != "running" || query.at("late_rows") != 0) throw std::runtime_error("not all is well with " + query.dump());
-    const double missed = growth("results") > 0 ? growth("results_over_target") / growth("results") : 1;
+    const auto growth = [&](const char* key) {
+      return query.at(key).get<double>() - before[i].at(key).get<double>();
+    };
+    if (query.at("state") != "running" || query.at("late_rows") != 0)
+      throw std::runtime_error("not all is well with " + query.dump());
+    const double missed =
+        growth("results") > 0 ? growth("results_over_target") / growth("results") : 1;
     outcome.worst_missed = std::max(outcome.worst_missed, missed);
-    sheet.rows.push_back({query.at("name").get<std::string>(), cell_of(query.at("cores")), cell_of(query.at("projected_p99_ms")), cell_of(query.at("p99_ms")), 100 * missed});
+    sheet.rows.push_back({query.at("name").get<std::string>(), cell_of(query.at("cores")),
+                          cell_of(query.at("projected_p99_ms")), cell_of(query.at("p99_ms")),
+                          100 * missed});
     ++i;
   }
   return outcome;
@@ -49,23 +60,33 @@ void compare_admission(const Settings& settings, Report& report) {
   const int64_t rate = settings.rate.value_or(settings.quick ? 3'000'000 : 1'000'000);
   const int64_t start_ms = this_second_ms();
   const auto arrive = [&](const NodeProcess& node, int64_t number) {
-    return node.submit(fmt::format("q{:02}", number), live_trades(rate, start_ms, 10'000, number) + windowed_sum("'connector' = 'blackhole'"), kTargetMs);
+    return node.submit(
+        fmt::format("q{:02}", number),
+        live_trades(rate, start_ms, 10'000, number) + windowed_sum("'connector' = 'blackhole'"),
+        kTargetMs);
   };
-  const std::vector<std::string> columns = {"query", "cores", "projected p99 ms", "measured", "% over target"};
+  const std::vector<std::string> columns = {"query", "cores", "projected p99 ms", "measured",
+                                            "% over target"};
   int64_t admitted = 0;
   {
     const NodeProcess node(settings, "admitting");
-    Sheet sheet{fmt::format("With admission: each reads {} trades a second, with a target of {} ms", rate, kTargetMs), columns};
+    Sheet sheet{fmt::format("With admission: each reads {} trades a second, with a target of {} ms",
+                            rate, kTargetMs),
+                columns};
     for (; sheet.note.empty(); ++admitted) {
       const Json verdict = arrive(node, admitted);
-      if (verdict.at("admitted") == false) sheet.note = "The next was refused: " + verdict.at("refusal").at("reason").get<std::string>();
+      if (verdict.at("admitted") == false)
+        sheet.note =
+            "The next was refused: " + verdict.at("refusal").at("reason").get<std::string>();
     }
     sleep_for(1);
     const Outcome outcome = watch(node, settings, sheet);
     report.sheets.push_back(std::move(sheet));
     report.figures.push_back({"queries admitted", static_cast<double>(--admitted)});
-    report.figures.push_back({"% of results over target, in the worst of them", 100 * outcome.worst_missed, 1});
-    report.figures.push_back({"% of the workers' time that is busy", 100 * outcome.busy, 65, false});
+    report.figures.push_back(
+        {"% of results over target, in the worst of them", 100 * outcome.worst_missed, 1});
+    report.figures.push_back(
+        {"% of the workers' time that is busy", 100 * outcome.busy, 65, false});
   }
   const NodeProcess node(settings, "open", {"--no-admission"});
   const int64_t arrivals = admitted + admitted / 2 + 1;
@@ -73,13 +94,16 @@ void compare_admission(const Settings& settings, Report& report) {
   for (int64_t number = 0; number < arrivals; ++number) arrive(node, number);
   Settings briefly = settings;
   briefly.seconds = settings.quick ? 3 : 15;
-  report.figures.push_back({"% over target in the worst, with --no-admission", 100 * watch(node, briefly, sheet).worst_missed, 1, false});
+  report.figures.push_back({"% over target in the worst, with --no-admission",
+                            100 * watch(node, briefly, sheet).worst_missed, 1, false});
   report.sheets.push_back(std::move(sheet));
 }
 
 double worst_p99(const NodeProcess& node) {
   double worst = 0;
-  for (const Json& query : node.get("queries")) worst = query.at("name") == "blocked" ? worst : std::max(worst, query.at("p99_ms").get<double>());
+  for (const Json& query : node.get("queries"))
+    worst =
+        query.at("name") == "blocked" ? worst : std::max(worst, query.at("p99_ms").get<double>());
   return worst;
 }
 
@@ -101,12 +125,19 @@ void block_a_sink(const Settings& settings, Report& report) {
       highest = std::max(highest.load(), time);
     }
   });
-  const NodeProcess node(settings, "blocking", {"--checkpoint-every", "1s", "--quota", "16MB"}, pipe);
+  const NodeProcess node(settings, "blocking", {"--checkpoint-every", "1s", "--quota", "16MB"},
+                         pipe);
   const std::string table = live_trades(kRate, this_second_ms(), 1'000);
   for (int i = 0; i < 4; ++i) {
-    node.submit(fmt::format("q{}", i), table + fmt::format("CREATE TABLE o WITH ('connector' = 'filesystem', 'path' = 'out{0}', 'format' = 'csv') AS SELECT * FROM t WHERE quantity = {0} + 1", i));
+    node.submit(
+        fmt::format("q{}", i),
+        table + fmt::format("CREATE TABLE o WITH ('connector' = 'filesystem', 'path' = 'out{0}', "
+                            "'format' = 'csv') AS SELECT * FROM t WHERE quantity = {0} + 1",
+                            i));
   }
-  node.submit("blocked", table + "CREATE TABLE o WITH ('connector' = 'print') AS SELECT `time`, ticker, price FROM t");
+  node.submit(
+      "blocked",
+      table + "CREATE TABLE o WITH ('connector' = 'print') AS SELECT `time`, ticker, price FROM t");
   sleep_for(settings.quick ? 3 : 25);
   const double before = worst_p99(node);
   is_blocked = true;
@@ -115,28 +146,39 @@ void block_a_sink(const Settings& settings, Report& report) {
   for (int second = 0; second < seconds; ++second) {
     sleep_for(1);
     during = std::max(during, worst_p99(node));
-    oldest_checkpoint_s = std::max(oldest_checkpoint_s, static_cast<double>(wall_clock_us() / 1'000 - node.get("queries/q0").at("checkpoint_time_ms").get<int64_t>()) / 1e3);
+    oldest_checkpoint_s = std::max(
+        oldest_checkpoint_s,
+        static_cast<double>(wall_clock_us() / 1'000 -
+                            node.get("queries/q0").at("checkpoint_time_ms").get<int64_t>()) /
+            1e3);
   }
   is_blocked = false;
   is_blocked.notify_all();
   const int64_t freed_us = wall_clock_us();
   for (; highest < wall_clock_us() / 1'000 - 500; sleep_for(0.01)) {
-    if (wall_clock_us() - freed_us > 120'000'000) throw std::runtime_error("the blocked query has not caught up");
+    if (wall_clock_us() - freed_us > 120'000'000)
+      throw std::runtime_error("the blocked query has not caught up");
   }
   if (gaps > 0) throw std::runtime_error("wrong answer: the blocked query has lost rows");
   report.figures.push_back({"the others' p99 in ms, before a sink is blocked", before});
-  report.figures.push_back({fmt::format("its worst while that lasts {} s, over before", seconds), during / before, 2});
-  report.figures.push_back({"the oldest that their checkpoint gets, in s (one a second)", oldest_checkpoint_s});
-  report.figures.push_back({"seconds that the blocked one takes to catch up, with no gap", static_cast<double>(wall_clock_us() - freed_us) / 1e6});
+  report.figures.push_back(
+      {fmt::format("its worst while that lasts {} s, over before", seconds), during / before, 2});
+  report.figures.push_back(
+      {"the oldest that their checkpoint gets, in s (one a second)", oldest_checkpoint_s});
+  report.figures.push_back({"seconds that the blocked one takes to catch up, with no gap",
+                            static_cast<double>(wall_clock_us() - freed_us) / 1e6});
 }
 
 }  // namespace
 
 Report run_admission(const Settings& settings) {
-  Report report{"admission", "live queries on one node, under an open loop; latency is the node's own measure, from a row's due time to its result's sink"};
+  Report report{"admission",
+                "live queries on one node, under an open loop; latency is the node's own measure, "
+                "from a row's due time to its result's sink"};
   if (settings.has_part("arrivals", true)) compare_admission(settings, report);
   if (settings.has_part("blocked", !settings.quick)) block_a_sink(settings, report);
-  if (report.figures.empty()) throw std::invalid_argument("the parts of admission are arrivals and blocked");
+  if (report.figures.empty())
+    throw std::invalid_argument("the parts of admission are arrivals and blocked");
   return report;
 }
 

@@ -9,22 +9,28 @@
 
 namespace weir::bench {
 
-NodeProcess::NodeProcess(const Settings& settings, const std::string& name, const std::vector<std::string>& options, const std::string& output_path)
+NodeProcess::NodeProcess(const Settings& settings, const std::string& name,
+                         const std::vector<std::string>& options, const std::string& output_path)
     : folder_(settings.folder + "/" + name) {
   std::filesystem::remove_all(folder_);
   std::filesystem::create_directories(folder_);
-  std::vector<std::string> command = {settings.weir, "serve", "--state", folder_ + "/state", "--files", folder_, "--http", "127.0.0.1:0",
-                                      "--threads", std::to_string(settings.threads_or_cores())};
+  std::vector<std::string> command = {settings.weir, "serve",
+                                      "--state",     folder_ + "/state",
+                                      "--files",     folder_,
+                                      "--http",      "127.0.0.1:0",
+                                      "--threads",   std::to_string(settings.threads_or_cores())};
   command.insert(command.end(), options.begin(), options.end());
   process_.emplace(command, folder_ + "/log", output_path);
   for (std::string log; url_.empty(); sleep_for(0.01)) {
     log = content_of(folder_ + "/log");
     if (process_->has_ended()) throw std::runtime_error("the node did not start\n" + log);
-    if (log.ends_with('\n') && log.find("http://") != log.npos) url_ = log.substr(log.find("http://"), log.size() - 1 - log.find("http://"));
+    if (log.ends_with('\n') && log.find("http://") != log.npos)
+      url_ = log.substr(log.find("http://"), log.size() - 1 - log.find("http://"));
   }
 }
 
-NodeProcess::Json NodeProcess::call(const std::string& method, const std::string& route, const Json& body) const {
+NodeProcess::Json NodeProcess::call(const std::string& method, const std::string& route,
+                                    const Json& body) const {
   httplib::Client client(url_);
   client.set_read_timeout(std::chrono::minutes(3));
   client.set_tcp_nodelay(true);
@@ -35,16 +41,22 @@ NodeProcess::Json NodeProcess::call(const std::string& method, const std::string
   request.set_header("Accept-Encoding", "identity");
   const httplib::Result result = client.send(request);
   if (result && (result->status == 200 || result->status == 422)) return Json::parse(result->body);
-  throw std::runtime_error(fmt::format("{} {} has failed: {}\n{}", method, route, result ? result->body : "no answer", content_of(folder_ + "/log")));
+  throw std::runtime_error(fmt::format("{} {} has failed: {}\n{}", method, route,
+                                       result ? result->body : "no answer",
+                                       content_of(folder_ + "/log")));
 }
 
-NodeProcess::Json NodeProcess::submit(const std::string& name, const std::string& sql, std::optional<int64_t> latency_ms) const {
-  return call("POST", "queries", {{"name", name}, {"sql", sql}, {"latency_ms", latency_ms ? Json(*latency_ms) : Json()}});
+NodeProcess::Json NodeProcess::submit(const std::string& name, const std::string& sql,
+                                      std::optional<int64_t> latency_ms) const {
+  return call(
+      "POST", "queries",
+      {{"name", name}, {"sql", sql}, {"latency_ms", latency_ms ? Json(*latency_ms) : Json()}});
 }
 
 double NodeProcess::cores_over(double seconds) const {
   clockid_t clock = 0;
-  if (clock_getcpuclockid(process_->id(), &clock) != 0) throw std::runtime_error("the node has ended");
+  if (clock_getcpuclockid(process_->id(), &clock) != 0)
+    throw std::runtime_error("the node has ended");
   const auto used_us = [&] {
     timespec time{};
     clock_gettime(clock, &time);
@@ -53,16 +65,21 @@ double NodeProcess::cores_over(double seconds) const {
   const int64_t start_us = wall_clock_us();
   const int64_t before_us = used_us();
   sleep_for(seconds);
-  return static_cast<double>(used_us() - before_us) / static_cast<double>(wall_clock_us() - start_us);
+  return static_cast<double>(used_us() - before_us) /
+         static_cast<double>(wall_clock_us() - start_us);
 }
 
-void sleep_for(double seconds) { std::this_thread::sleep_for(std::chrono::duration<double>(seconds)); }
+void sleep_for(double seconds) {
+  std::this_thread::sleep_for(std::chrono::duration<double>(seconds));
+}
 
 std::string live_trades(int64_t rate, int64_t start_ms, int64_t tickers, int64_t seed) {
   return fmt::format(
-      "CREATE TABLE t (`time` BIGINT, ticker STRING, price INT, quantity INT, ts AS TO_TIMESTAMP_LTZ(`time`, 3),\n"
+      "CREATE TABLE t (`time` BIGINT, ticker STRING, price INT, quantity INT, ts AS "
+      "TO_TIMESTAMP_LTZ(`time`, 3),\n"
       "  WATERMARK FOR ts AS ts - INTERVAL '0.001' SECOND)\n"
-      "WITH ('connector' = 'trades', 'rows-per-second' = '{}', 'start-time' = '{}', 'tickers' = '{}',\n"
+      "WITH ('connector' = 'trades', 'rows-per-second' = '{}', 'start-time' = '{}', 'tickers' = "
+      "'{}',\n"
       "  'values' = 'varied', 'seed' = '{}', 'scan.startup.mode' = 'latest-offset');\n",
       rate, start_ms, tickers, seed);
 }

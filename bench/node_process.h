@@ -17,10 +17,13 @@ class NodeProcess {
  public:
   using Json = nlohmann::json;
 
-  NodeProcess(const Settings& settings, const std::string& name, const std::vector<std::string>& options = {}, const std::string& output_path = "/dev/null");
+  NodeProcess(const Settings& settings, const std::string& name,
+              const std::vector<std::string>& options = {},
+              const std::string& output_path = "/dev/null");
 
   // A refusal by admission is an answer.
-  Json submit(const std::string& name, const std::string& sql, std::optional<int64_t> latency_ms = {}) const;
+  Json submit(const std::string& name, const std::string& sql,
+              std::optional<int64_t> latency_ms = {}) const;
   Json get(const std::string& route) const { return call("GET", route); }
   Json call(const std::string& method, const std::string& route, const Json& body = {}) const;
 

@@ -136,10 +136,12 @@ int64_t compute_in_child(const std::function<int64_t()>& work) {
 Background::Background(const std::function<void()>& work)
     : child_(start_child(work, STDOUT_FILENO)) {}
 
-Background::Background(const std::vector<std::string>& command, const std::string& errors_path, const std::string& output_path)
+Background::Background(const std::vector<std::string>& command, const std::string& errors_path,
+                       const std::string& output_path)
     : Background([&] {
-  if (!std::freopen(output_path.c_str(), "w", stdout)) fail("cannot write " + output_path);
-  become(command, errors_path, 0); }) {}
+        if (!std::freopen(output_path.c_str(), "w", stdout)) fail("cannot write " + output_path);
+        become(command, errors_path, 0);
+      }) {}
 
 bool Background::has_ended() const {
   siginfo_t child{};

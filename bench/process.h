@@ -40,7 +40,8 @@ int64_t compute_in_child(const std::function<int64_t()>& work);
 class Background {
  public:
   explicit Background(const std::function<void()>& work);
-  Background(const std::vector<std::string>& command, const std::string& errors_path, const std::string& output_path = "/dev/null");
+  Background(const std::vector<std::string>& command, const std::string& errors_path,
+             const std::string& output_path = "/dev/null");
   Background(const Background&) = delete;
   ~Background();
 

@@ -54,11 +54,17 @@ class NodeTest(CommandTest):
     def request(self, method, path, body=None, **headers):
         connection = http.client.HTTPConnection(self.url.split("//")[1], timeout=PATIENCE)
         self.addCleanup(connection.close)
-        connection.request(method, path, body, {name.replace("_", "-"): value for name, value in headers.items()})
+        connection.request(
+            method, path, body, {name.replace("_", "-"): value for name, value in headers.items()}
+        )
         return connection.getresponse()
 
     def committed(self, folder):
-        return sorted(int(line) for path in (self.files / folder).glob("part-*") for line in path.read_text().split())
+        return sorted(
+            int(line)
+            for path in (self.files / folder).glob("part-*")
+            for line in path.read_text().split()
+        )
 
 
 class QueriesTest(NodeTest):
@@ -67,7 +73,10 @@ class QueriesTest(NodeTest):
         self.assertNotIn("reused", self.submit("first", TRADES + COUNTS))
         dry = self.submit("second", COUNTS + " HAVING COUNT(*) > 1", "--dry-run")
         self.assertRegex(dry, r"(?s)would be admitted.*reused from 1 query +WindowAggregate")
-        self.assertEqual([(q["name"], q["state"]) for q in json.loads(self.client("ls", "--json"))], [("first", "running")])
+        self.assertEqual(
+            [(q["name"], q["state"]) for q in json.loads(self.client("ls", "--json"))],
+            [("first", "running")],
+        )
         self.assertIn("there is a query 'first' already", self.submit("first", COUNTS, status=2))
         self.assertIn("did you mean 'first'", self.client("cancel", "frist", status=2))
         self.assertRegex(self.client("top"), r"first +running")
@@ -101,15 +110,21 @@ class QueriesTest(NodeTest):
         self.serve()
         self.submit("few", "SELECT 'a\nb' AS s, n FROM (VALUES 1, 2) t(n)")
         self.assertEqual(self.client("watch", "few"), '{"s":"a\\nb","n":1}\n{"s":"a\\nb","n":2}\n')
-        events = self.request("GET", "/api/v1/queries/few/results", Last_Event_ID="0").read().decode()
+        events = (
+            self.request("GET", "/api/v1/queries/few/results", Last_Event_ID="0").read().decode()
+        )
         self.assertEqual(re.findall(r"(?m)^(?:event|id): (.*)", events), ["columns", "1", "end"])
         self.submit("live", TRADES + COUNTS)
-        read_until(self.spawn([WEIR, "watch", "live", "--server", self.url]).stdout.fileno(), b'"n":50}')
+        read_until(
+            self.spawn([WEIR, "watch", "live", "--server", self.url]).stdout.fileno(), b'"n":50}'
+        )
 
     def test_a_query_that_cannot_fit_is_refused_with_3(self):
         self.serve()
         costly = "SELECT SHA256(REPEAT(ticker, 300)) FROM t"
-        said = self.submit("huge", TRADES.replace("'1000'", "'500000000'") + costly, "--latency", "50ms", status=3)
+        said = self.submit(
+            "huge", TRADES.replace("'1000'", "'500000000'") + costly, "--latency", "50ms", status=3
+        )
         self.assertIn("the p99 latency of 'huge' would be unbounded, and its target is 50 ms", said)
         self.assertEqual(json.loads(self.client("ls", "--json")), [])
 
@@ -117,8 +132,13 @@ class QueriesTest(NodeTest):
         self.serve("--files", "files")
         self.submit("good", TRADES + file_table("o", "good") + "INSERT INTO o SELECT `time` FROM t")
         # Nobody reads the node's standard output.
-        self.submit("stuck", "CREATE TABLE p WITH ('connector' = 'print') AS SELECT REPEAT(ticker, 3000) AS s FROM t")
-        self.until(lambda: self.query("good")["checkpoint"] > self.query("stuck")["checkpoint"] + 10)
+        self.submit(
+            "stuck",
+            "CREATE TABLE p WITH ('connector' = 'print') AS SELECT REPEAT(ticker, 3000) AS s FROM t",
+        )
+        self.until(
+            lambda: self.query("good")["checkpoint"] > self.query("stuck")["checkpoint"] + 10
+        )
         self.client("cancel", "stuck")
         enough = len(self.committed("good")) + 100
         self.until(lambda: len(self.committed("good")) > enough)
@@ -129,12 +149,19 @@ class QueriesTest(NodeTest):
         self.assertEqual(described, json.loads((ROOT / "docs/openapi.json").read_text()))
         verdict = json.loads(self.submit("q", TRADES + COUNTS, "--json"))
         node = json.load(self.request("GET", "/api/v1/node"))
-        for name, answer in (("Verdict", verdict | {"refusal": {}}), ("Query", verdict["query"]), ("Node", node)):
+        for name, answer in (
+            ("Verdict", verdict | {"refusal": {}}),
+            ("Query", verdict["query"]),
+            ("Node", node),
+        ):
             self.assertCountEqual(answer, described["components"]["schemas"][name]["properties"])
         for path, methods in reversed(described["paths"].items()):
             if "get" in methods:
                 self.assertEqual(self.request("GET", path.replace("{name}", "q")).status, 200, path)
-        self.assertIn('weir_query_state{query="q",state="running"} 1\n', self.request("GET", "/metrics").read().decode())
+        self.assertIn(
+            'weir_query_state{query="q",state="running"} 1\n',
+            self.request("GET", "/metrics").read().decode(),
+        )
 
 
 class SafetyTest(NodeTest):
@@ -143,20 +170,38 @@ class SafetyTest(NodeTest):
         (self.files / "link.csv").symlink_to(self.folder / "secret.csv")
         (self.files / "up").symlink_to(self.folder)
         self.serve("--files", "files")
-        for path in (self.folder / "secret.csv", "../secret.csv", "link.csv", "up/secret.csv", "none/../up/secret.csv"):
-            self.assertIn("--files", self.submit("q", file_table("i", path) + "SELECT * FROM i", status=2))
+        for path in (
+            self.folder / "secret.csv",
+            "../secret.csv",
+            "link.csv",
+            "up/secret.csv",
+            "none/../up/secret.csv",
+        ):
+            self.assertIn(
+                "--files", self.submit("q", file_table("i", path) + "SELECT * FROM i", status=2)
+            )
             self.assertIn("--files", self.submit("q", f"SELECT * FROM '{path}'", status=2))
         self.submit("q", file_table("o", "up/out") + "INSERT INTO o VALUES (1)", status=2)
         self.assertFalse((self.folder / "out").exists())
         keys = f"'properties.ssl.truststore.location' = '{self.folder}/secret.csv'"
-        self.assertIn("may not read", self.submit("q", f"CREATE TABLE k (n INT) WITH ('connector' = 'kafka', {keys}); SELECT * FROM k", status=2))
+        self.assertIn(
+            "may not read",
+            self.submit(
+                "q",
+                f"CREATE TABLE k (n INT) WITH ('connector' = 'kafka', {keys}); SELECT * FROM k",
+                status=2,
+            ),
+        )
         self.assertEqual(json.loads(self.client("ls", "--json")), [])
 
     def test_only_listed_variables_are_seen_and_none_is_stored(self):
         (self.files / "hush-hush.csv").write_text("7\n")
         with mock.patch.dict(os.environ, LISTED="hush-hush.csv", OTHER="hush-hush.csv"):
             self.serve("--files", "files", "--allow-env", "LISTED")
-        self.assertIn("--allow-env OTHER", self.submit("q", file_table("i", "${OTHER}") + "SELECT * FROM i", status=2))
+        self.assertIn(
+            "--allow-env OTHER",
+            self.submit("q", file_table("i", "${OTHER}") + "SELECT * FROM i", status=2),
+        )
         self.submit("q", file_table("i", "${LISTED}") + "SELECT * FROM i")
         self.assertEqual(self.client("watch", "q"), '{"n":7}\n')
         self.assertNotIn("hush", self.client("ls", "--tables") + self.query("q")["sql"])
@@ -175,7 +220,9 @@ class SafetyTest(NodeTest):
             (400, json.dumps({"name": "../q", "sql": "SELECT 1"}), {}),
             (200, script, {"Origin": self.url}),
         ):
-            self.assertEqual(self.request("POST", "/api/v1/queries", body, **headers).status, status, headers)
+            self.assertEqual(
+                self.request("POST", "/api/v1/queries", body, **headers).status, status, headers
+            )
 
     def test_open_streams_are_capped_and_leave_room_for_requests(self):
         self.serve()
@@ -186,7 +233,9 @@ class SafetyTest(NodeTest):
         self.until(lambda: self.request("GET", "/api/v1/queries/q/results").status == 200)
 
     def test_another_address_needs_a_token(self):
-        self.assertIn("needs a token", self.weir("serve", "--state", "s", "--http", "0.0.0.0:0", status=2)[1])
+        self.assertIn(
+            "needs a token", self.weir("serve", "--state", "s", "--http", "0.0.0.0:0", status=2)[1]
+        )
 
     def test_a_token_and_tls(self):
         (self.folder / "token").write_text("open sesame\n")

@@ -72,7 +72,8 @@ std::string expand_variables(const Option& option) {
     if (close == std::string_view::npos) return out.append(rest);
     const std::string name(rest.substr(open + 2, close - open - 2));
     if (allowed_variables && std::ranges::count(*allowed_variables, name) == 0) {
-      throw SqlError(option.value_span, fmt::format("this node lets no query read the variable {}", name),
+      throw SqlError(option.value_span,
+                     fmt::format("this node lets no query read the variable {}", name),
                      fmt::format("its operator can start it with --allow-env {}", name));
     }
     const char* value = std::getenv(name.c_str());

@@ -72,7 +72,8 @@ void add_script_options(CLI::App& command, Arguments& arguments, Words& words) {
 
 void add_run_options(CLI::App& command, Arguments& arguments, Words& words) {
   add_script_options(command, arguments, words);
-  command.add_flag("--no-share", arguments.no_share, "Run each statement by itself, though they could share work");
+  command.add_flag("--no-share", arguments.no_share,
+                   "Run each statement by itself, though they could share work");
   command
       .add_option("--stats", arguments.stats_path, "At exit, write every operator's meter as JSON")
       ->type_name("FILE");
@@ -105,7 +106,10 @@ void add_output_options(CLI::App& command, Arguments& arguments, Words& words) {
 }
 
 void add_token_option(CLI::App& command, Arguments& arguments) {
-  command.add_option("--token-file", arguments.token_path, "Has the node's token; by default that is WEIR_TOKEN")->type_name("FILE");
+  command
+      .add_option("--token-file", arguments.token_path,
+                  "Has the node's token; by default that is WEIR_TOKEN")
+      ->type_name("FILE");
 }
 
 CLI::App* add_serve_command(CLI::App& app, Arguments& arguments, Words& words) {
@@ -113,18 +117,24 @@ CLI::App* add_serve_command(CLI::App& app, Arguments& arguments, Words& words) {
   const auto option = [&](const char* name, auto& value, const char* type, const char* help) {
     return serve->add_option(name, value, help)->type_name(type)->allow_extra_args(false);
   };
-  option("--state", arguments.state_path, "DIR", "Keep tables, queries and checkpoints in this folder");
-  option("--http", arguments.http_address, "HOST:PORT", "Where to listen; by default 127.0.0.1:8470");
+  option("--state", arguments.state_path, "DIR",
+         "Keep tables, queries and checkpoints in this folder");
+  option("--http", arguments.http_address, "HOST:PORT",
+         "Where to listen; by default 127.0.0.1:8470");
   option("--files", arguments.files_path, "DIR", "The only folder that queries may read and write");
   option("--checkpoint-every", words.checkpoint_every, "TIME", "How often; by default 10s");
   add_engine_options(*serve, words);
-  option("--quota", words.quota, "SIZE", "How far a query may lag behind shared work; by default 64MiB");
+  option("--quota", words.quota, "SIZE",
+         "How far a query may lag behind shared work; by default 64MiB");
   serve->add_flag("--no-share", arguments.no_share, "Share no work between queries");
-  serve->add_flag("--no-admission", arguments.no_admission, "Take every query, whatever becomes of the targets");
+  serve->add_flag("--no-admission", arguments.no_admission,
+                  "Take every query, whatever becomes of the targets");
   add_plugin_option(*serve, arguments);
   add_token_option(*serve, arguments);
-  CLI::Option* certificate = option("--tls-cert", arguments.certificate_path, "FILE", "Serve HTTPS with this PEM certificate");
-  certificate->needs(option("--tls-key", arguments.key_path, "FILE", "And this key")->needs(certificate));
+  CLI::Option* certificate = option("--tls-cert", arguments.certificate_path, "FILE",
+                                    "Serve HTTPS with this PEM certificate");
+  certificate->needs(
+      option("--tls-key", arguments.key_path, "FILE", "And this key")->needs(certificate));
   option("--allow-host", arguments.host_names, "NAME", "A name that clients may call the node by");
   option("--allow-env", arguments.variables, "NAME", "A variable that queries may read as ${NAME}");
   return serve;
@@ -133,10 +143,16 @@ CLI::App* add_serve_command(CLI::App& app, Arguments& arguments, Words& words) {
 std::vector<CLI::App*> add_client_commands(CLI::App& app, Arguments& arguments, Words& words) {
   CLI::App* submit = app.add_subcommand("submit", "Have a node run a script");
   add_script_options(*submit, arguments, words);
-  submit->add_option("--name", arguments.query_name, "The query's; by default the file's")->type_name("NAME");
+  submit->add_option("--name", arguments.query_name, "The query's; by default the file's")
+      ->type_name("NAME");
   submit->add_option("--latency", words.latency, "Its p99 target, such as 50ms")->type_name("TIME");
-  submit->add_flag("--replace", arguments.replace, "Take over from the query of that name, with its state");
-  submit->add_option("--drop-state", arguments.dropped_states, "Do without a saved state that no longer fits")->allow_extra_args(false)->type_name("NAME");
+  submit->add_flag("--replace", arguments.replace,
+                   "Take over from the query of that name, with its state");
+  submit
+      ->add_option("--drop-state", arguments.dropped_states,
+                   "Do without a saved state that no longer fits")
+      ->allow_extra_args(false)
+      ->type_name("NAME");
   submit->add_flag("--dry-run", arguments.dry_run, "Give the verdict, and change nothing");
   CLI::App* list = app.add_subcommand("ls", "List a node's queries, or show one");
   list->add_flag("--tables", arguments.tables, "List its tables and views instead");
@@ -145,16 +161,24 @@ std::vector<CLI::App*> add_client_commands(CLI::App& app, Arguments& arguments, 
   CLI::App* resume = app.add_subcommand("resume", "Go on with a query that has stopped or failed");
   CLI::App* top = app.add_subcommand("top", "Watch each query's latency and CPU");
   top->add_flag("--once", arguments.once, "Print one screen, as it does when not on a terminal");
-  CLI::App* watch = app.add_subcommand("watch", "Print a SELECT's results as they come, as JSON lines");
+  CLI::App* watch =
+      app.add_subcommand("watch", "Print a SELECT's results as they come, as JSON lines");
   for (CLI::App* command : {list, cancel, stop, resume, watch}) {
-    command->add_option("name", arguments.query_name, "The query")->type_name("NAME")->required(command != list);
+    command->add_option("name", arguments.query_name, "The query")
+        ->type_name("NAME")
+        ->required(command != list);
   }
-  for (CLI::App* command : {submit, list, resume}) command->add_flag("--json", arguments.json, "Print the node's answer as JSON");
+  for (CLI::App* command : {submit, list, resume})
+    command->add_flag("--json", arguments.json, "Print the node's answer as JSON");
   std::vector<CLI::App*> all = {submit, list, cancel, stop, resume, top, watch};
   for (CLI::App* command : all) {
-    command->add_option("--server", arguments.server_url, "The node; by default WEIR_SERVER, or http://127.0.0.1:8470")->type_name("URL");
+    command
+        ->add_option("--server", arguments.server_url,
+                     "The node; by default WEIR_SERVER, or http://127.0.0.1:8470")
+        ->type_name("URL");
     add_token_option(*command, arguments);
-    command->add_option("--ca", arguments.authority_path, "Trust this PEM certificate for HTTPS")->type_name("FILE");
+    command->add_option("--ca", arguments.authority_path, "Trust this PEM certificate for HTTPS")
+        ->type_name("FILE");
   }
   return all;
 }
@@ -184,7 +208,12 @@ std::vector<CLI::App*> add_commands(CLI::App& app, Arguments& arguments, Words& 
   add_output_options(*shell, arguments, words);
   add_engine_options(*shell, words);
   for (CLI::App* command : {run, explain, shell}) add_plugin_option(*command, arguments);
-  std::vector<CLI::App*> all = {run, explain, describe, shell, add_state_command(app, arguments, words), add_serve_command(app, arguments, words)};
+  std::vector<CLI::App*> all = {run,
+                                explain,
+                                describe,
+                                shell,
+                                add_state_command(app, arguments, words),
+                                add_serve_command(app, arguments, words)};
   std::ranges::copy(add_client_commands(app, arguments, words), std::back_inserter(all));
   return all;
 }
@@ -218,10 +247,13 @@ void settle_state(Arguments& arguments, const Words& words) {
     refuse("there is no state folder to look at", "give one, as in: weir state job-state");
   }
   if (arguments.command == Arguments::Command::Serve && !arguments.state_path) {
-    refuse("there is no folder for the node's state", "give one, as in: weir serve --state node-state");
+    refuse("there is no folder for the node's state",
+           "give one, as in: weir serve --state node-state");
   }
-  if (arguments.command == Arguments::Command::Run && arguments.no_share && (arguments.state_path || arguments.savepoint_path)) {
-    refuse("--no-share would change what checkpoints hold", "leave out one of the two; or use weir serve, which takes both");
+  if (arguments.command == Arguments::Command::Run && arguments.no_share &&
+      (arguments.state_path || arguments.savepoint_path)) {
+    refuse("--no-share would change what checkpoints hold",
+           "leave out one of the two; or use weir serve, which takes both");
   }
   if (arguments.state_path == "" || arguments.savepoint_path == "") {
     refuse("a folder's name is empty", "name a folder");
@@ -229,7 +261,8 @@ void settle_state(Arguments& arguments, const Words& words) {
   if (words.checkpoint_every && !arguments.state_path) {
     refuse("there is no folder for the checkpoints", "add --state DIR");
   }
-  if (arguments.command != Arguments::Command::Submit && !arguments.dropped_states.empty() && !arguments.state_path && !arguments.savepoint_path) {
+  if (arguments.command != Arguments::Command::Submit && !arguments.dropped_states.empty() &&
+      !arguments.state_path && !arguments.savepoint_path) {
     refuse("there is no state to drop from", "add --state DIR");
   }
   if (words.checkpoint_every)
@@ -244,7 +277,8 @@ void settle(Arguments& arguments, const Words& words, bool has_app) {
   if (arguments.command == Describe && !words.data_path) {
     refuse("there is nothing to describe", "give a file, as in: weir describe trades.csv");
   }
-  const bool needs_script = !has_app && (arguments.command == Run || arguments.command == Explain || arguments.command == Submit);
+  const bool needs_script = !has_app && (arguments.command == Run || arguments.command == Explain ||
+                                         arguments.command == Submit);
   if (words.sql ? arguments.script_path.has_value() : needs_script && !arguments.script_path) {
     refuse(words.sql ? "there are two scripts" : "there is no script",
            "give either a file, as in: weir run job.sql, or the SQL itself with -e");

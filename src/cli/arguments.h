@@ -12,7 +12,21 @@ namespace weir {
 enum ExitStatus : int { kDone = 0, kFailed = 1, kBadUsage = 2, kRefused = 3 };
 
 struct Arguments {
-  enum class Command { Run, Explain, Describe, Shell, State, Serve, Submit, List, Cancel, Stop, Resume, Top, Watch };
+  enum class Command {
+    Run,
+    Explain,
+    Describe,
+    Shell,
+    State,
+    Serve,
+    Submit,
+    List,
+    Cancel,
+    Stop,
+    Resume,
+    Top,
+    Watch
+  };
 
   Command command = Command::Run;
   std::optional<std::string> script_path;

@@ -20,7 +20,8 @@ using Command = Arguments::Command;
 
 class Client {
  public:
-  Client(const Arguments& arguments, Terminal& terminal) : arguments_(arguments), terminal_(terminal), node_(arguments) {}
+  Client(const Arguments& arguments, Terminal& terminal)
+      : arguments_(arguments), terminal_(terminal), node_(arguments) {}
 
   ExitStatus run() {
     if (arguments_.command == Command::Submit) return submit();
@@ -28,14 +29,17 @@ class Client {
     if (arguments_.command == Command::Top) return top();
     const std::string& name = arguments_.query_name;
     const std::string path = NodeClient::path_of(name);
-    if (arguments_.command == Command::Resume) return show_verdict(name, node_.call("POST", path + "/resume"));
+    if (arguments_.command == Command::Resume)
+      return show_verdict(name, node_.call("POST", path + "/resume"));
     if (arguments_.command == Command::Watch) return watch(path + "/results");
     if (arguments_.command == Command::Cancel) {
       node_.call("DELETE", path);
       terminal_.tell(quote(name) + " is cancelled\n");
     } else {
       const Json query = node_.call("POST", path + "/stop");
-      terminal_.tell(fmt::format("{} has {}, at checkpoint {}\n", quote(name), query.at("state").get<std::string>(), query.at("checkpoint").get<int64_t>()));
+      terminal_.tell(fmt::format("{} has {}, at checkpoint {}\n", quote(name),
+                                 query.at("state").get<std::string>(),
+                                 query.at("checkpoint").get<int64_t>()));
     }
     return kDone;
   }
@@ -43,22 +47,33 @@ class Client {
  private:
   ExitStatus submit() {
     const std::optional<std::string>& path = arguments_.script_path;
-    const Script script = path ? *read_script(*path, *make_local_storage()) : Script{"-e", arguments_.script_text};
+    const Script script =
+        path ? *read_script(*path, *make_local_storage()) : Script{"-e", arguments_.script_text};
     const bool is_named_by_file = arguments_.query_name.empty() && path && path != "-";
-    const std::string name = is_named_by_file ? std::filesystem::path(*path).stem().string() : arguments_.query_name;
-    Json request = {{"name", name}, {"sql", script.text}, {"script_name", script.name}, {"replace", arguments_.replace},
-                    {"dry_run", arguments_.dry_run}, {"drop_state", arguments_.dropped_states}};
+    const std::string name =
+        is_named_by_file ? std::filesystem::path(*path).stem().string() : arguments_.query_name;
+    Json request = {{"name", name},
+                    {"sql", script.text},
+                    {"script_name", script.name},
+                    {"replace", arguments_.replace},
+                    {"dry_run", arguments_.dry_run},
+                    {"drop_state", arguments_.dropped_states}};
     if (arguments_.latency_ms) request["latency_ms"] = *arguments_.latency_ms;
     return show_verdict(name, node_.call("POST", "/api/v1/queries", request));
   }
 
   ExitStatus show_verdict(const std::string& name, const Json& verdict) {
-    for (const Json& notice : verdict.at("notices")) terminal_.tell("notice: " + printable_lines(notice.get<std::string>()) + "\n");
+    for (const Json& notice : verdict.at("notices"))
+      terminal_.tell("notice: " + printable_lines(notice.get<std::string>()) + "\n");
     if (arguments_.json) print_json(verdict);
-    if (!arguments_.json && (verdict.at("admitted") == true || arguments_.dry_run)) terminal_.print(view_of_verdict(name, verdict, arguments_.dry_run));
+    if (!arguments_.json && (verdict.at("admitted") == true || arguments_.dry_run))
+      terminal_.print(view_of_verdict(name, verdict, arguments_.dry_run));
     if (verdict.contains("refusal")) {
       const Json& refusal = verdict["refusal"];
-      terminal_.tell(render(RunError(fmt::format("{} is refused: {}", name.empty() ? "the query" : quote(name), refusal.at("reason").get<std::string>()), refusal.at("remedy"))));
+      terminal_.tell(
+          render(RunError(fmt::format("{} is refused: {}", name.empty() ? "the query" : quote(name),
+                                      refusal.at("reason").get<std::string>()),
+                          refusal.at("remedy"))));
       return kRefused;
     }
     if (!verdict.contains("query") || verdict["query"].at("state") != "failed") return kDone;
@@ -68,14 +83,20 @@ class Client {
 
   ExitStatus list() {
     const bool is_one = !arguments_.query_name.empty() && !arguments_.tables;
-    const Json answer = node_.call("GET", arguments_.tables ? "/api/v1/tables" : is_one ? NodeClient::path_of(arguments_.query_name) : "/api/v1/queries");
+    const Json answer = node_.call("GET", arguments_.tables ? "/api/v1/tables"
+                                          : is_one ? NodeClient::path_of(arguments_.query_name)
+                                                   : "/api/v1/queries");
     if (arguments_.json) return print_json(answer);
-    terminal_.print(arguments_.tables ? view_of_tables(answer) : is_one ? view_of_query(answer) : view_of_queries(answer));
+    terminal_.print(arguments_.tables ? view_of_tables(answer)
+                    : is_one          ? view_of_query(answer)
+                                      : view_of_queries(answer));
     return kDone;
   }
 
   ExitStatus top() {
-    const auto screen = [&] { return view_of_load(node_.call("GET", "/api/v1/node"), node_.call("GET", "/api/v1/queries")); };
+    const auto screen = [&] {
+      return view_of_load(node_.call("GET", "/api/v1/node"), node_.call("GET", "/api/v1/queries"));
+    };
     if (arguments_.once || !terminal_.can_show_frame()) {
       for (const std::string& line : screen()) terminal_.print(line + "\n");
       return kDone;
@@ -97,7 +118,9 @@ class Client {
     std::string rows;
     node_.listen(path, [&](std::string_view type, std::string_view data) {
       if (type.empty() && !data.empty()) rows.append(data) += '\n';
-      if (type == "gap") terminal_.tell(fmt::format("warning: {} went by before they could be read\n", counted(Json::parse(data).at("rows"), "row")));
+      if (type == "gap")
+        terminal_.tell(fmt::format("warning: {} went by before they could be read\n",
+                                   counted(Json::parse(data).at("rows"), "row")));
       return !data.empty() || (terminal_.print(std::exchange(rows, {})) && !was_interrupted());
     });
     return kDone;
@@ -116,7 +139,8 @@ class Client {
 }  // namespace
 
 ExitStatus run_client(const Arguments& arguments, Terminal& terminal) {
-  if (arguments.command == Command::Top || arguments.command == Command::Watch) catch_signals(Insistence::EndsProcess);
+  if (arguments.command == Command::Top || arguments.command == Command::Watch)
+    catch_signals(Insistence::EndsProcess);
   std::signal(SIGPIPE, SIG_IGN);
   try {
     return Client(arguments, terminal).run();

@@ -27,9 +27,10 @@ class NodeClient {
 
   // A refusal by admission is an answer. Throws Rejected.
   Json call(const std::string& method, const std::string& path, const Json& body = {}) const;
-  // Gives each event's type and data, until that returns false or the stream ends. The type is empty
-  // for a row, and both are for a sign of life.
-  void listen(const std::string& path, const std::function<bool(std::string_view, std::string_view)>& hear) const;
+  // Gives each event's type and data, until that returns false or the stream ends. The type is
+  // empty for a row, and both are for a sign of life.
+  void listen(const std::string& path,
+              const std::function<bool(std::string_view, std::string_view)>& hear) const;
 
   static std::string path_of(const std::string& query);
 
@@ -38,7 +39,8 @@ class NodeClient {
     int status = 0;
     std::string body;
   };
-  Reply send(const std::string& method, const std::string& path, const std::string& body, const std::function<bool(std::string&)>& take_piece) const;
+  Reply send(const std::string& method, const std::string& path, const std::string& body,
+             const std::function<bool(std::string&)>& take_piece) const;
   Json checked(const Reply& reply) const;
 
   std::string url_;

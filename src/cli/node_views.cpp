@@ -18,10 +18,14 @@ std::string count_of(const Json& count) { return with_commas(count); }
 std::string cores_of(const Json& cores) { return fmt::format("{:.3f}", cores.get<double>()); }
 
 std::string millis_of(const Json& millis) {
-  return millis.is_null() ? "-" : fmt::format("{:.{}f} ms", millis.get<double>(), millis < 10 && !millis.is_number_integer() ? 1 : 0);
+  return millis.is_null() ? "-"
+                          : fmt::format("{:.{}f} ms", millis.get<double>(),
+                                        millis < 10 && !millis.is_number_integer() ? 1 : 0);
 }
 
-std::string state_of(const Json& query) { return text_of(query.at("state")) + (query.at("cut_off") == true ? " alone" : ""); }
+std::string state_of(const Json& query) {
+  return text_of(query.at("state")) + (query.at("cut_off") == true ? " alone" : "");
+}
 
 std::string step_of(const Json& step) {
   const std::string details = text_of(step.at("details"));
@@ -43,7 +47,9 @@ std::vector<std::string> aligned(const std::vector<Row>& rows, std::string_view 
   return lines;
 }
 
-std::string table_of(const std::vector<Row>& rows, std::string_view sides) { return fmt::format("{}\n", fmt::join(aligned(rows, sides), "\n")); }
+std::string table_of(const std::vector<Row>& rows, std::string_view sides) {
+  return fmt::format("{}\n", fmt::join(aligned(rows, sides), "\n"));
+}
 
 }  // namespace
 
@@ -57,40 +63,57 @@ std::string printable_lines(const std::string& text) {
 }
 
 std::string view_of_verdict(const std::string& name, const Json& verdict, bool is_dry_run) {
-  if (verdict.at("steps").empty()) return is_dry_run ? "the script has no query\n" : "the catalog is up to date\n";
+  if (verdict.at("steps").empty())
+    return is_dry_run ? "the script has no query\n" : "the catalog is up to date\n";
   std::string text = name.empty() ? "the query" : quote(name);
-  text += !is_dry_run ? " is " + text_of(verdict.at("query").at("state")) : verdict.at("admitted") == true ? " would be admitted" : " would be refused";
-  if (!verdict.at("added_cores").is_null()) text += fmt::format(": {} cores more", cores_of(verdict["added_cores"]));
-  if (!verdict.at("projected_p99_ms").is_null()) text += ", and a projected p99 of " + millis_of(verdict["projected_p99_ms"]);
+  text += !is_dry_run                      ? " is " + text_of(verdict.at("query").at("state"))
+          : verdict.at("admitted") == true ? " would be admitted"
+                                           : " would be refused";
+  if (!verdict.at("added_cores").is_null())
+    text += fmt::format(": {} cores more", cores_of(verdict["added_cores"]));
+  if (!verdict.at("projected_p99_ms").is_null())
+    text += ", and a projected p99 of " + millis_of(verdict["projected_p99_ms"]);
   std::vector<Row> rows;
   for (const Json& step : verdict["steps"]) {
     const size_t sharers = step.at("reused_from");
-    rows.push_back({"", sharers == 0 ? "new" : fmt::format("reused from {} {}", sharers, sharers == 1 ? "query" : "queries"), step_of(step)});
+    rows.push_back({"",
+                    sharers == 0 ? "new"
+                                 : fmt::format("reused from {} {}", sharers,
+                                               sharers == 1 ? "query" : "queries"),
+                    step_of(step)});
   }
   text += "\n" + table_of(rows, "<<<");
   if (is_dry_run || verdict["query"].at("windows_after_ms").is_null()) return text;
-  return text + fmt::format("it joins a live stream; its first window is the first to start after {} UTC\n", format_time(verdict["query"]["windows_after_ms"]));
+  return text + fmt::format(
+                    "it joins a live stream; its first window is the first to start after {} UTC\n",
+                    format_time(verdict["query"]["windows_after_ms"]));
 }
 
 std::string view_of_queries(const Json& queries) {
   std::vector<Row> rows = {{"name", "state", "rows read", "written", "p99", "target", "cores", ""}};
   for (const Json& query : queries) {
     const std::string error = query.at("state") == "failed" ? query.at("error") : "";
-    rows.push_back({text_of(query.at("name")), state_of(query), count_of(query.at("rows_read")), count_of(query.at("rows_written")), millis_of(query.at("p99_ms")),
-                    millis_of(query.at("latency_target_ms")), cores_of(query.at("cores")), printable(error.substr(0, error.find('\n')))});
+    rows.push_back({text_of(query.at("name")), state_of(query), count_of(query.at("rows_read")),
+                    count_of(query.at("rows_written")), millis_of(query.at("p99_ms")),
+                    millis_of(query.at("latency_target_ms")), cores_of(query.at("cores")),
+                    printable(error.substr(0, error.find('\n')))});
   }
   return table_of(rows, "<<>>>>><");
 }
 
 std::string view_of_query(const Json& query) {
   std::string text = view_of_queries(Json::array({query}));
-  text += fmt::format("{} late and {} bad rows; {} of state; checkpoint {}\n", count_of(query.at("late_rows")), count_of(query.at("bad_rows")),
+  text += fmt::format("{} late and {} bad rows; {} of state; checkpoint {}\n",
+                      count_of(query.at("late_rows")), count_of(query.at("bad_rows")),
                       format_bytes(query.at("state_bytes")), count_of(query.at("checkpoint")));
   if (!query.at("error").is_null()) text += printable_lines(query["error"]) + "\n";
-  for (const Json& warning : query.at("warnings")) text += "warning: " + printable_lines(warning) + "\n";
+  for (const Json& warning : query.at("warnings"))
+    text += "warning: " + printable_lines(warning) + "\n";
   std::vector<Row> rows = {{"queries", "rows in", "out", "cpu", "operator"}};
   for (const Json& step : query.at("operators")) {
-    rows.push_back({count_of(step.at("queries")), count_of(step.at("rows_in")), count_of(step.at("rows_out")), millis_of(step.at("cpu_ns").get<double>() / 1e6), step_of(step)});
+    rows.push_back({count_of(step.at("queries")), count_of(step.at("rows_in")),
+                    count_of(step.at("rows_out")), millis_of(step.at("cpu_ns").get<double>() / 1e6),
+                    step_of(step)});
   }
   return text + (rows.size() > 1 ? "\n" + table_of(rows, ">>>><") : "");
 }
@@ -103,24 +126,36 @@ std::string view_of_tables(const Json& tables) {
 
 std::vector<std::string> view_of_load(const Json& node, Json queries) {
   std::string workers;
-  for (const Json& load : node.at("worker_loads")) workers += fmt::format(" {:.0f}%", 100 * load.get<double>());
+  for (const Json& load : node.at("worker_loads"))
+    workers += fmt::format(" {:.0f}%", 100 * load.get<double>());
   const double cores = node.at("cores");
   std::vector<std::string> lines = {
-      fmt::format("{:.2f} of {:.2f} cores; sharing saves {:.2f}; state {}; workers{}", cores, node.at("spare_cores").get<double>(),
-                  node.at("saved_cores").get<double>(), format_bytes(node.at("state_bytes")), workers),
+      fmt::format("{:.2f} of {:.2f} cores; sharing saves {:.2f}; state {}; workers{}", cores,
+                  node.at("spare_cores").get<double>(), node.at("saved_cores").get<double>(),
+                  format_bytes(node.at("state_bytes")), workers),
       node.at("trouble").is_null() ? "" : "no checkpoint can be stored; see the node's log"};
   // Those nearest to their targets first, and then the dearest.
   const auto urgency = [](const Json& query) {
     const bool is_known = !query.at("p99_ms").is_null() && !query.at("latency_target_ms").is_null();
-    return std::pair(is_known ? query["p99_ms"].get<double>() / query["latency_target_ms"].get<double>() : 0, query.at("cores").get<double>());
+    return std::pair(
+        is_known ? query["p99_ms"].get<double>() / query["latency_target_ms"].get<double>() : 0,
+        query.at("cores").get<double>());
   };
-  std::stable_sort(queries.begin(), queries.end(), [&](const Json& a, const Json& b) { return urgency(a) > urgency(b); });
-  std::vector<Row> rows = {{"name", "state", "p99", "projected", "target", "missed", "cores", "bill", "alone"}};
+  std::stable_sort(queries.begin(), queries.end(),
+                   [&](const Json& a, const Json& b) { return urgency(a) > urgency(b); });
+  std::vector<Row> rows = {
+      {"name", "state", "p99", "projected", "target", "missed", "cores", "bill", "alone"}};
   for (const Json& query : queries) {
     const bool has_target = !query.at("latency_target_ms").is_null() && query.at("results") > 0;
-    rows.push_back({text_of(query.at("name")), state_of(query), millis_of(query.at("p99_ms")), millis_of(query.at("projected_p99_ms")), millis_of(query["latency_target_ms"]),
-                    has_target ? fmt::format("{:.1f}%", 100 * query.at("results_over_target").get<double>() / query["results"].get<double>()) : "-",
-                    cores_of(query["cores"]), fmt::format("{:.0f}%", cores > 0 ? 100 * query["cores"].get<double>() / cores : 0), cores_of(query.at("cores_alone"))});
+    rows.push_back(
+        {text_of(query.at("name")), state_of(query), millis_of(query.at("p99_ms")),
+         millis_of(query.at("projected_p99_ms")), millis_of(query["latency_target_ms"]),
+         has_target ? fmt::format("{:.1f}%", 100 * query.at("results_over_target").get<double>() /
+                                                 query["results"].get<double>())
+                    : "-",
+         cores_of(query["cores"]),
+         fmt::format("{:.0f}%", cores > 0 ? 100 * query["cores"].get<double>() / cores : 0),
+         cores_of(query.at("cores_alone"))});
   }
   std::ranges::move(aligned(rows, "<<>>>>>>>"), std::back_inserter(lines));
   return lines;

@@ -8,7 +8,8 @@
 // A node's answers, for people.
 namespace weir {
 
-std::string view_of_verdict(const std::string& name, const NodeClient::Json& verdict, bool is_dry_run);
+std::string view_of_verdict(const std::string& name, const NodeClient::Json& verdict,
+                            bool is_dry_run);
 std::string view_of_queries(const NodeClient::Json& queries);
 std::string view_of_query(const NodeClient::Json& query);
 std::string view_of_tables(const NodeClient::Json& tables);

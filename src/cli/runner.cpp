@@ -79,7 +79,9 @@ std::shared_ptr<const Script> read_script(const std::string& path, Storage& stor
   });
 }
 
-std::shared_ptr<const Script> Runner::read_script(const std::string& path) { return weir::read_script(path, *storage_); }
+std::shared_ptr<const Script> Runner::read_script(const std::string& path) {
+  return weir::read_script(path, *storage_);
+}
 
 FileDescriber Runner::file_describer() {
   return describer_of_files(*storage_, [this](const std::string& text) { notify(text); });

@@ -18,7 +18,8 @@ constexpr double kNever = std::numeric_limits<double>::infinity();
 constexpr double kLoadToSpread = 0.45;
 
 std::string in_millis(double seconds) {
-  return std::isinf(seconds) ? "unbounded" : fmt::format("{:.{}f} ms", 1e3 * seconds, seconds < 0.01 ? 1 : 0);
+  return std::isinf(seconds) ? "unbounded"
+                             : fmt::format("{:.{}f} ms", 1e3 * seconds, seconds < 0.01 ? 1 : 0);
 }
 
 // The running query that alone keeps the most CPU in use.
@@ -30,17 +31,22 @@ std::string dearest_client(const Workload& workload) {
   std::pair<double, std::string> dearest;
   for (const Client& client : std::span(workload.clients).first(workload.clients.size() - 1)) {
     double load = 0;
-    for (const size_t work : client.works) load += users[work] == 1 ? workload.works[work].cost.total_load() : 0;
+    for (const size_t work : client.works)
+      load += users[work] == 1 ? workload.works[work].cost.total_load() : 0;
     dearest = std::max(dearest, {load, client.name});
   }
   if (dearest.first == 0) return "";
-  return fmt::format("cancel {}, which frees {:.2f} of a core; or ", quote(dearest.second), dearest.first);
+  return fmt::format("cancel {}, which frees {:.2f} of a core; or ", quote(dearest.second),
+                     dearest.first);
 }
 
 }  // namespace
 
 Projection::Projection(const Workload& workload)
-    : workload_(workload), loads_(workload.workers), burst_loads_(workload.workers), bursts_(workload.workers) {
+    : workload_(workload),
+      loads_(workload.workers),
+      burst_loads_(workload.workers),
+      bursts_(workload.workers) {
   double roaming = 0;
   for (const Work& work : workload.works) {
     if (work.cost.is_elastic || work.workers.empty()) continue;
@@ -57,8 +63,10 @@ Projection::Projection(const Workload& workload)
   std::vector<double> rising = loads_;
   std::ranges::sort(rising);
   double level = kNever;
-  for (size_t count = 1; count <= rising.size(); ++count) level = std::min(level, (roaming += rising[count - 1]) / static_cast<double>(count));
-  const double denied = std::max(0.0, 1 - workload.spare_cores / static_cast<double>(workload.workers));
+  for (size_t count = 1; count <= rising.size(); ++count)
+    level = std::min(level, (roaming += rising[count - 1]) / static_cast<double>(count));
+  const double denied =
+      std::max(0.0, 1 - workload.spare_cores / static_cast<double>(workload.workers));
   for (double& load : loads_) load = std::max(load, level) + denied;
 
   for (auto& bursts : bursts_) {
@@ -79,9 +87,11 @@ double Projection::p99_of(const Client& client) const {
     for (const size_t worker : work.workers) {
       load = std::max(load, loads_[worker]);
       if (load >= 1) return kNever;
-      const auto after = std::ranges::upper_bound(bursts_[worker], std::pair(client.target.value_or(kNever), kNever));
+      const auto after = std::ranges::upper_bound(
+          bursts_[worker], std::pair(client.target.value_or(kNever), kNever));
       if (after == bursts_[worker].begin()) continue;
-      longest_burst = std::max(longest_burst, after[-1].second / (1 - loads_[worker] + burst_loads_[worker]));
+      longest_burst =
+          std::max(longest_burst, after[-1].second / (1 - loads_[worker] + burst_loads_[worker]));
     }
     turns += work.cost.step / (1 - load);
   }
@@ -94,13 +104,18 @@ void place(Workload& workload) {
   const auto occupy = [&](const Work& work) {
     // Work too light to measure is still dealt round.
     constexpr double kLeastLoad = 1e-4;
-    for (const size_t worker : work.workers) loads[worker] += std::max(work.cost.load, kLeastLoad) / static_cast<double>(work.workers.size());
+    for (const size_t worker : work.workers)
+      loads[worker] +=
+          std::max(work.cost.load, kLeastLoad) / static_cast<double>(work.workers.size());
   };
   std::ranges::for_each(workload.works, occupy);
   for (Work& work : workload.works) {
     if (!work.workers.empty()) continue;
     const auto idlest = std::ranges::min_element(loads);
-    const bool spreads = work.can_spread && (work.cost.is_elastic || work.cost.load > std::min(kLoadToSpread, std::max(kMostLoad - *idlest, 0.05)));
+    const bool spreads =
+        work.can_spread &&
+        (work.cost.is_elastic ||
+         work.cost.load > std::min(kLoadToSpread, std::max(kMostLoad - *idlest, 0.05)));
     work.workers.resize(spreads ? workload.workers : 1);
     std::iota(work.workers.begin(), work.workers.end(), spreads ? 0 : idlest - loads.begin());
     occupy(work);
@@ -120,19 +135,28 @@ std::optional<Refusal> judge(const Workload& workload, size_t first_new) {
     if (!client.target) continue;
     const double projected = after.p99_of(client) + client.excess;
     const bool is_new = &client == &workload.clients.back();
-    if (projected / *client.target <= worst || (!is_new && projected <= (before.p99_of(client) + client.excess) * kNoticeable)) continue;
+    if (projected / *client.target <= worst ||
+        (!is_new && projected <= (before.p99_of(client) + client.excess) * kNoticeable))
+      continue;
     worst = projected / *client.target;
     refusal = {client.name,
-               fmt::format("the p99 latency of {} would be {}, and its target is {}", quote(client.name), in_millis(projected), in_millis(*client.target)),
-               std::isinf(projected) ? more_room : fmt::format("give {} a --latency of at least {:.0f}ms; or {}", is_new ? "it" : quote(client.name), std::ceil(1e3 * projected), more_room)};
+               fmt::format("the p99 latency of {} would be {}, and its target is {}",
+                           quote(client.name), in_millis(projected), in_millis(*client.target)),
+               std::isinf(projected)
+                   ? more_room
+                   : fmt::format("give {} a --latency of at least {:.0f}ms; or {}",
+                                 is_new ? "it" : quote(client.name), std::ceil(1e3 * projected),
+                                 more_room)};
   }
   if (refusal) return refusal;
   for (size_t worker = 0; worker < workload.workers; ++worker) {
     const double load = after.load_of(worker);
     if (load <= kMostLoad || load <= before.load_of(worker) * kNoticeable) continue;
-    return Refusal{workload.clients.back().name,
-                   fmt::format("worker {} would be {:.0f}% busy, up from {:.0f}%, and {:.0f}% is the most", worker, 100 * load, 100 * before.load_of(worker), 100 * kMostLoad),
-                   more_room};
+    return Refusal{
+        workload.clients.back().name,
+        fmt::format("worker {} would be {:.0f}% busy, up from {:.0f}%, and {:.0f}% is the most",
+                    worker, 100 * load, 100 * before.load_of(worker), 100 * kMostLoad),
+        more_room};
   }
   return std::nullopt;
 }

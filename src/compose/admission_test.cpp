@@ -12,7 +12,9 @@ using testing::HasSubstr;
 
 // Two components of 2 ms and 5 ms that half fill one processor, and a request for a fifth of it.
 Workload two_and_a_request(double target_of_y) {
-  return {.works = {{{.load = 0.2, .step = 0.002}, {0}}, {{.load = 0.3, .step = 0.005}, {0}}, {{.load = 0.2}, {0}}},
+  return {.works = {{{.load = 0.2, .step = 0.002}, {0}},
+                    {{.load = 0.3, .step = 0.005}, {0}},
+                    {{.load = 0.2}, {0}}},
           .clients = {{"x", {0}, 1.0}, {"y", {1}, target_of_y}, {"new", {2}}}};
 }
 
@@ -23,14 +25,18 @@ TEST(Projection, IsThatOfAProcessorSharingQueueWithoutBursts) {
 }
 
 TEST(Projection, AResultWaitsOnlyForBurstsThatAreAsUrgent) {
-  const auto firing = [](double target) { return Work{{.load = 0.1, .burst = 0.1, .period = 1}, {0}, false, target}; };
-  const Workload load{.works = {firing(0.2), firing(0.5), firing(0.5), {{.load = 0.5}, {0}}}, .clients = {{"tight", {0}, 0.2}, {"loose", {1}, 0.5}}};
+  const auto firing = [](double target) {
+    return Work{{.load = 0.1, .burst = 0.1, .period = 1}, {0}, false, target};
+  };
+  const Workload load{.works = {firing(0.2), firing(0.5), firing(0.5), {{.load = 0.5}, {0}}},
+                      .clients = {{"tight", {0}, 0.2}, {"loose", {1}, 0.5}}};
   EXPECT_NEAR(Projection(load).p99_of(load.clients[0]), 0.1 / 0.5, 1e-9);
   EXPECT_NEAR(Projection(load).p99_of(load.clients[1]), 0.3 / 0.5, 1e-9);
 }
 
 TEST(Projection, CountsChoresAndWhatTheKernelDeniesButNoBacklog) {
-  const Workload load{2, 1.8, {{{.load = 0.4, .roaming_load = 0.6}, {0}}, {{.load = 1, .is_elastic = true}, {1}}}};
+  const Workload load{
+      2, 1.8, {{{.load = 0.4, .roaming_load = 0.6}, {0}}, {{.load = 1, .is_elastic = true}, {1}}}};
   EXPECT_NEAR(Projection(load).load_of(0), 0.6, 1e-9);
   EXPECT_NEAR(Projection(load).load_of(1), 0.6, 1e-9);
 }
@@ -39,7 +45,8 @@ TEST(Admission, NamesTheQueryThatWouldSufferAndWhatWouldMakeRoom) {
   EXPECT_FALSE(judge(two_and_a_request(0.077), 2));
   const Refusal refusal = judge(two_and_a_request(0.060), 2).value();
   EXPECT_EQ(refusal.reason, "the p99 latency of 'y' would be 77 ms, and its target is 60 ms");
-  EXPECT_THAT(refusal.remedy, HasSubstr("at least 77ms; or cancel 'y', which frees 0.30 of a core"));
+  EXPECT_THAT(refusal.remedy,
+              HasSubstr("at least 77ms; or cancel 'y', which frees 0.30 of a core"));
 }
 
 TEST(Admission, TakesNoWorkerPastNineTenths) {
@@ -55,11 +62,18 @@ TEST(Admission, DoesNotBlameWhatAddsNothing) {
 }
 
 TEST(Placement, GoesByWhatIsLeftAndSpreadsOnlyWhatIsLarge) {
-  Workload load{2, 2, {{{.load = 0.3}, {0}}, {{.load = 0.2}, {}, true}, {{.load = 0.2}}, {{.load = 0.1}}, {{.load = 0.6}, {}, true}}};
+  Workload load{2,
+                2,
+                {{{.load = 0.3}, {0}},
+                 {{.load = 0.2}, {}, true},
+                 {{.load = 0.2}},
+                 {{.load = 0.1}},
+                 {{.load = 0.6}, {}, true}}};
   place(load);
   std::vector<std::vector<size_t>> places(load.works.size());
   std::ranges::transform(load.works, places.begin(), &Work::workers);
-  EXPECT_THAT(places, ElementsAre(ElementsAre(0), ElementsAre(1), ElementsAre(1), ElementsAre(0), ElementsAre(0, 1)));
+  EXPECT_THAT(places, ElementsAre(ElementsAre(0), ElementsAre(1), ElementsAre(1), ElementsAre(0),
+                                  ElementsAre(0, 1)));
 }
 
 }  // namespace

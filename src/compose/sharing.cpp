@@ -25,26 +25,34 @@ std::vector<size_t> first_columns(size_t count) {
 
 PlanPtr placeholder(Schema schema) { return share({ValuesNode{}, {}, std::move(schema)}); }
 
-int64_t slice_of(const WindowSpec& window) { return std::gcd(std::gcd(window.size_ms, window.step_ms), window.offset_ms); }
+int64_t slice_of(const WindowSpec& window) {
+  return std::gcd(std::gcd(window.size_ms, window.step_ms), window.offset_ms);
+}
 
 // A shared scan moves its watermark finely enough for any window but these.
 bool needs_a_scan_of_its_own(const PlanPtr& node) {
-  return is_a<DeadLettersNode>(*node) || (is_a<WindowAggregateNode>(*node) && node->inputs[0]->updates);
+  return is_a<DeadLettersNode>(*node) ||
+         (is_a<WindowAggregateNode>(*node) && node->inputs[0]->updates);
 }
 
 }  // namespace
 
 bool SharedPart::is_stateful() const {
-  return kind == Kind::Scan || kind == Kind::Window || (kind == Kind::Step && waits_for_watermark(*node));
+  return kind == Kind::Scan || kind == Kind::Window ||
+         (kind == Kind::Step && waits_for_watermark(*node));
 }
 
 class Composer::Walk {
  public:
   Walk(Composer& composer, const SharingRequest& request)
-      : composer_(composer), request_(request), nodes_(request.plan.nodes()), starts_(find_window_starts(request.plan)) {}
+      : composer_(composer),
+        request_(request),
+        nodes_(request.plan.nodes()),
+        starts_(find_window_starts(request.plan)) {}
 
   Composition run() && {
-    if (request_.company == Company::None || std::ranges::any_of(nodes_, needs_a_scan_of_its_own)) return {};
+    if (request_.company == Company::None || std::ranges::any_of(nodes_, needs_a_scan_of_its_own))
+      return {};
     const std::set<PlanPtr> wanted = worth_sharing();
     for (const PlanPtr& node : nodes_) {
       if (wanted.contains(node)) result_.views[node.get()] = view_of(*node);
@@ -58,23 +66,31 @@ class Composer::Walk {
   std::set<PlanPtr> worth_sharing() const {
     std::set<PlanPtr> shared, windowed;
     for (const PlanPtr& node : nodes_) {
-      const auto among = [](const std::set<PlanPtr>& set) { return [&set](const PlanPtr& input) { return set.contains(input); }; };
+      const auto among = [](const std::set<PlanPtr>& set) {
+        return [&set](const PlanPtr& input) { return set.contains(input); };
+      };
       const bool is_after_window = std::ranges::any_of(node->inputs, among(windowed));
       if (is_after_window || window_made_by(*node)) windowed.insert(node);
       if (!std::ranges::all_of(node->inputs, among(shared)) || node->updates) continue;
-      if (!std::ranges::all_of(expressions_of(*node), [](const ExprPtr& expr) { return is_deterministic(*expr); })) continue;
+      if (!std::ranges::all_of(expressions_of(*node),
+                               [](const ExprPtr& expr) { return is_deterministic(*expr); }))
+        continue;
       const WindowSpec* window = window_made_by(*node);
       const auto* scan = std::get_if<ScanNode>(&node->step);
-      if (windowed.contains(node) ? starts_.contains(node.get()) && std::ranges::all_of(node->inputs, among(is_after_window ? windowed : shared)) &&
-                                        (!window || is_after_window == (window->kind == WindowKind::Attached))
-          : scan ? scan->table->provider->is_live() : is_a<CalcNode, UnionNode, ExpandNode, UnnestNode>(*node)) {
+      if (windowed.contains(node)
+              ? starts_.contains(node.get()) &&
+                    std::ranges::all_of(node->inputs, among(is_after_window ? windowed : shared)) &&
+                    (!window || is_after_window == (window->kind == WindowKind::Attached))
+          : scan ? scan->table->provider->is_live()
+                 : is_a<CalcNode, UnionNode, ExpandNode, UnnestNode>(*node)) {
         shared.insert(node);
       }
     }
     // A window's results are few, so a last Calc on them is not worth a hand-over.
     std::set<PlanPtr> read;
     for (auto node = nodes_.rbegin(); node != nodes_.rend(); ++node) {
-      if (is_a<CalcNode>(**node) && windowed.contains(*node) && !read.contains(*node)) shared.erase(*node);
+      if (is_a<CalcNode>(**node) && windowed.contains(*node) && !read.contains(*node))
+        shared.erase(*node);
       if (shared.contains(*node)) read.insert((*node)->inputs.begin(), (*node)->inputs.end());
     }
     return shared;
@@ -83,15 +99,18 @@ class Composer::Walk {
   PartView view_of(const PlanNode& node) {
     if (is_a<ScanNode>(node)) {
       PlanNode scan = over_all_columns(node, request_.as_written);
-      std::get<ScanNode>(scan.step).exact_watermarks |= std::ranges::any_of(nodes_, [](const PlanPtr& other) { return makes_sessions(*other); });
+      std::get<ScanNode>(scan.step).exact_watermarks |=
+          std::ranges::any_of(nodes_, [](const PlanPtr& other) { return makes_sessions(*other); });
       const PartView view = unite(Kind::Scan, std::move(scan), {}, history_of(node));
       result_.states[&node] = view.part;
       return view;
     }
     const PartView& input = result_.views.at(node.inputs[0].get());
-    if (const auto* calc = std::get_if<CalcNode>(&node.step)) return view_of_calc(node, *calc, input);
+    if (const auto* calc = std::get_if<CalcNode>(&node.step))
+      return view_of_calc(node, *calc, input);
     const auto* window = std::get_if<WindowAggregateNode>(&node.step);
-    if (window && window->window.kind != WindowKind::Attached) return view_of_window(node, *window, input);
+    if (window && window->window.kind != WindowKind::Attached)
+      return view_of_window(node, *window, input);
     SharedPart step{.history = history_of(node)};
     PlanNode copy = node;
     for (PlanPtr& port : copy.inputs) {
@@ -103,20 +122,26 @@ class Composer::Walk {
   }
 
   PartView view_of_calc(const PlanNode& node, const CalcNode& calc, const PartView& input) {
-    if (calc.filter || std::ranges::count(calc.outputs, Expr::Kind::Column, &Expr::kind) < std::ssize(calc.outputs)) {
+    if (calc.filter || std::ranges::count(calc.outputs, Expr::Kind::Column, &Expr::kind) <
+                           std::ssize(calc.outputs)) {
       return unite(Kind::Calc, over_whole_part(node, input), input.part, {});
     }
     PartView view{input.part};
-    for (const ExprPtr& output : calc.outputs) view.columns.push_back(input.columns[output->column]);
+    for (const ExprPtr& output : calc.outputs)
+      view.columns.push_back(input.columns[output->column]);
     return view;
   }
 
-  PartView view_of_window(const PlanNode& node, const WindowAggregateNode& window, const PartView& input) {
-    SharedPart part{.kind = Kind::Window, .node = share(over_whole_part(node, input)), .history = history_of(node)};
+  PartView view_of_window(const PlanNode& node, const WindowAggregateNode& window,
+                          const PartView& input) {
+    SharedPart part{.kind = Kind::Window,
+                    .node = share(over_whole_part(node, input)),
+                    .history = history_of(node)};
     if (WindowShape(window, node.inputs[0]->schema).can_combine()) {
       PlanNode slices = *part.node;
       const int64_t width = slice_of(window.window);
-      std::get<WindowAggregateNode>(slices.step).window = {WindowKind::Tumble, width, width, 0, window.window.on_instants, window.window.zone};
+      std::get<WindowAggregateNode>(slices.step).window = {
+          WindowKind::Tumble, width, width, 0, window.window.on_instants, window.window.zone};
       PartView states = unite(Kind::Slices, std::move(slices), input.part, {});
       for (size_t& column : states.columns) column += kSliceColumns;
       states.columns.insert(states.columns.begin(), {0, 1});
@@ -129,14 +154,16 @@ class Composer::Walk {
     return find_or_add(node, std::move(part));
   }
 
-  // The same step on all the columns that the part has now, in which they are the same for any query.
+  // The same step on all the columns that the part has now, in which they are the same for any
+  // query.
   PlanNode over_whole_part(const PlanNode& node, const PartView& input) const {
     PlanNode copy = node;
     copy.inputs = {placeholder(part_at(input.part).node->schema)};
     visit_references(copy, {[&](size_t& column, size_t) { column = input.columns[column]; },
                             [&](ExprPtr& expr) {
                               expr = replace_columns(expr, [&](const ExprPtr& column) {
-                                return make_column(input.columns[column->column], column->type, column->span);
+                                return make_column(input.columns[column->column], column->type,
+                                                   column->span);
                               });
                             }});
     return copy;
@@ -149,10 +176,15 @@ class Composer::Walk {
     if (input != 0) inputs.push_back({input, first_columns(wanted.inputs[0]->schema.size())});
     const SharedPart* found = find(kind, input, history, [&](const SharedPart& part) {
       const Itemized other = itemize(*part.node, composer_.signatures_);
-      if (kind == Kind::Slices && window_made_by(wanted)->size_ms % window_made_by(*part.node)->size_ms != 0) return false;
-      return other.rows == own.rows && (request_.company == Company::Any || std::ranges::is_permutation(other.items, own.items));
+      if (kind == Kind::Slices &&
+          window_made_by(wanted)->size_ms % window_made_by(*part.node)->size_ms != 0)
+        return false;
+      return other.rows == own.rows && (request_.company == Company::Any ||
+                                        std::ranges::is_permutation(other.items, own.items));
     });
-    if (!found) return {add({0, kind, share(std::move(wanted)), std::move(inputs), history}), first_columns(own.items.size())};
+    if (!found)
+      return {add({0, kind, share(std::move(wanted)), std::move(inputs), history}),
+              first_columns(own.items.size())};
 
     PartView view{found->id};
     PlanNode wider = *found->node;
@@ -165,7 +197,8 @@ class Composer::Walk {
     }
     if (wider.schema.size() > found->node->schema.size()) {
       wider.inputs = wanted.inputs;
-      composer_.changes_[view.part] = {view.part, kind, share(std::move(wider)), std::move(inputs), found->history};
+      composer_.changes_[view.part] = {view.part, kind, share(std::move(wider)), std::move(inputs),
+                                       found->history};
     }
     result_.parts.insert(view.part);
     return view;
@@ -177,28 +210,35 @@ class Composer::Walk {
       step.inputs.clear();
       return composer_.signatures_.of(step);
     };
-    // A window names its input's columns by their numbers there, however many more there are by now.
+    // A window names its input's columns by their numbers there, however many more there are by
+    // now.
     const auto has_same_inputs = [&](const SharedPart& part) {
       const WindowSpec* window = window_made_by(node);
-      return part.inputs == wanted.inputs || (wanted.kind == Kind::Step && is_a<WindowAggregateNode>(node) && window->kind != WindowKind::Attached);
+      return part.inputs == wanted.inputs ||
+             (wanted.kind == Kind::Step && is_a<WindowAggregateNode>(node) &&
+              window->kind != WindowKind::Attached);
     };
     const std::string own = signature(wanted);
     const bool is_stateful = wanted.is_stateful();
-    const SharedPart* found = find(wanted.kind, wanted.inputs[0].part, wanted.history,
-                                   [&](const SharedPart& part) { return has_same_inputs(part) && signature(part) == own; });
+    const SharedPart* found = find(
+        wanted.kind, wanted.inputs[0].part, wanted.history,
+        [&](const SharedPart& part) { return has_same_inputs(part) && signature(part) == own; });
     const PartId id = found ? found->id : add(std::move(wanted));
     result_.parts.insert(id);
     if (is_stateful) result_.states[&node] = id;
     return {id, first_columns(node.schema.size())};
   }
 
-  const SharedPart* find(Kind kind, PartId input, const History& history, const std::function<bool(const SharedPart&)>& fits) const {
+  const SharedPart* find(Kind kind, PartId input, const History& history,
+                         const std::function<bool(const SharedPart&)>& fits) const {
     for (const SharedParts* parts : {&composer_.running_, &std::as_const(composer_.changes_)}) {
       for (auto next = parts->upper_bound(input); next != parts->end(); ++next) {
         const auto& [id, known] = *next;
         if (known.kind != kind || (input != 0 && known.inputs[0].part != input)) continue;
         const bool is_running = composer_.running_.contains(id);
-        const bool has_past = is_running ? request_.is_new || !known.is_stateful() || history.part == id : known.history == history;
+        const bool has_past = is_running
+                                  ? request_.is_new || !known.is_stateful() || history.part == id
+                                  : known.history == history;
         if (!has_past || (is_running && !(request_.can_join && request_.can_join(id)))) continue;
         if (fits(part_at(id))) return &part_at(id);
       }

@@ -15,10 +15,12 @@ namespace {
 // Its name makes no difference.
 std::string identity_of(const TableDefinition& table) {
   std::set<std::string> options;
-  for (const Option& option : table.options) options.insert(fmt::format("{:?}={:?}", option.key, option.value));
+  for (const Option& option : table.options)
+    options.insert(fmt::format("{:?}={:?}", option.key, option.value));
   std::string text = fmt::to_string(fmt::join(options, " "));
   for (const StoredColumn& column : table.columns) {
-    text += fmt::format("|{:?} {} {} {:?}", column.name, column.type.to_string(), column.not_null, column.metadata_key.value_or(""));
+    text += fmt::format("|{:?} {} {} {:?}", column.name, column.type.to_string(), column.not_null,
+                        column.metadata_key.value_or(""));
   }
   return text;
 }
@@ -30,16 +32,20 @@ std::vector<bool> columns_needed(const ScanNode& scan) {
 }
 
 ExprPtr renumber(const ExprPtr& expr, const std::function<size_t(size_t)>& number) {
-  return replace_columns(expr, [&](const ExprPtr& column) { return make_column(number(column->column), column->type, column->span); });
+  return replace_columns(expr, [&](const ExprPtr& column) {
+    return make_column(number(column->column), column->type, column->span);
+  });
 }
 
 std::string rows_of(const ScanNode& scan, Signatures& signatures) {
   const TableDefinition& table = scan.table->definition;
-  std::string rows = fmt::format("{} {} {}", identity_of(table), scan.idle_timeout_ms.value_or(-1), scan.exact_watermarks);
+  std::string rows = fmt::format("{} {} {}", identity_of(table), scan.idle_timeout_ms.value_or(-1),
+                                 scan.exact_watermarks);
   if (scan.table->provider->kind() == "stream") rows += table.name;
   if (scan.watermark) {
     const ExprPtr& value = scan.watermark->value;
-    rows += fmt::format(" time {} {}", signatures.of(scan.outputs[scan.watermark->time_column]), signatures.of(value ? substitute(value, scan.outputs) : value));
+    rows += fmt::format(" time {} {}", signatures.of(scan.outputs[scan.watermark->time_column]),
+                        signatures.of(value ? substitute(value, scan.outputs) : value));
   }
   // There a NULL drops its row, and a bad value otherwise stays within its column.
   const std::vector<bool> used = columns_needed(scan);
@@ -49,7 +55,8 @@ std::string rows_of(const ScanNode& scan, Signatures& signatures) {
   return rows;
 }
 
-Itemized itemize_values(std::string rows, const std::vector<ExprPtr>& values, Signatures& signatures) {
+Itemized itemize_values(std::string rows, const std::vector<ExprPtr>& values,
+                        Signatures& signatures) {
   Itemized result;
   std::set<size_t> risks;
   for (const ExprPtr& value : values) {
@@ -63,10 +70,13 @@ Itemized itemize_values(std::string rows, const std::vector<ExprPtr>& values, Si
 }  // namespace
 
 Itemized itemize(const PlanNode& node, Signatures& signatures) {
-  if (const auto* scan = std::get_if<ScanNode>(&node.step)) return itemize_values(rows_of(*scan, signatures), scan->outputs, signatures);
-  if (const auto* calc = std::get_if<CalcNode>(&node.step)) return itemize_values(std::to_string(signatures.of(calc->filter)), calc->outputs, signatures);
+  if (const auto* scan = std::get_if<ScanNode>(&node.step))
+    return itemize_values(rows_of(*scan, signatures), scan->outputs, signatures);
+  if (const auto* calc = std::get_if<CalcNode>(&node.step))
+    return itemize_values(std::to_string(signatures.of(calc->filter)), calc->outputs, signatures);
   const auto& [window, time_column, keys, aggregates] = std::get<WindowAggregateNode>(node.step);
-  Itemized result{fmt::format("{} by {} in {}", time_column, fmt::join(keys, " "), window.on_instants ? window.zone.name() : "")};
+  Itemized result{fmt::format("{} by {} in {}", time_column, fmt::join(keys, " "),
+                              window.on_instants ? window.zone.name() : "")};
   for (const AggregateCall& call : aggregates) result.items.push_back(signatures.of(call));
   return result;
 }
@@ -74,7 +84,8 @@ Itemized itemize(const PlanNode& node, Signatures& signatures) {
 void add_item(PlanNode& node, const PlanNode& from, size_t index) {
   if (auto* window = std::get_if<WindowAggregateNode>(&node.step)) {
     window->aggregates.push_back(std::get<WindowAggregateNode>(from.step).aggregates[index]);
-    node.schema.insert(node.schema.end() - kWindowColumns, from.schema[window->keys.size() + index]);
+    node.schema.insert(node.schema.end() - kWindowColumns,
+                       from.schema[window->keys.size() + index]);
     return;
   }
   if (auto* scan = std::get_if<ScanNode>(&node.step)) {
@@ -88,17 +99,22 @@ void add_item(PlanNode& node, const PlanNode& from, size_t index) {
 PlanNode over_all_columns(const PlanNode& node, const Plan& as_written) {
   PlanNode wide = node;
   auto& scan = std::get<ScanNode>(wide.step);
-  for (ExprPtr& output : scan.outputs) output = renumber(output, [&](size_t column) { return scan.read[column]; });
+  for (ExprPtr& output : scan.outputs)
+    output = renumber(output, [&](size_t column) { return scan.read[column]; });
   scan.read.resize(scan.table->definition.columns.size());
   std::iota(scan.read.begin(), scan.read.end(), 0);
   if (!scan.watermark || scan.watermark->value) return wide;
   for (const PlanPtr& other : as_written.nodes()) {
     const auto* written = std::get_if<ScanNode>(&other->step);
-    if (!written || written->table != scan.table || !written->watermark || !written->watermark->value) continue;
+    if (!written || written->table != scan.table || !written->watermark ||
+        !written->watermark->value)
+      continue;
     std::vector<bool> used(written->outputs.size());
     mark_columns(*written->watermark, used);
-    if (std::ranges::count(used, true) > 1 || !is_deterministic(*written->watermark->value)) continue;
-    scan.watermark->value = renumber(written->watermark->value, [&](size_t) { return scan.watermark->time_column; });
+    if (std::ranges::count(used, true) > 1 || !is_deterministic(*written->watermark->value))
+      continue;
+    scan.watermark->value =
+        renumber(written->watermark->value, [&](size_t) { return scan.watermark->time_column; });
   }
   return wide;
 }
@@ -108,7 +124,9 @@ PlanNode over_needed_columns(const PlanNode& node) {
   auto& scan = std::get<ScanNode>(narrow.step);
   std::erase_if(scan.read, [used = columns_needed(scan)](size_t column) { return !used[column]; });
   for (ExprPtr& output : scan.outputs) {
-    output = renumber(output, [&](size_t column) { return std::ranges::find(scan.read, column) - scan.read.begin(); });
+    output = renumber(output, [&](size_t column) {
+      return std::ranges::find(scan.read, column) - scan.read.begin();
+    });
   }
   return narrow;
 }

@@ -24,7 +24,8 @@ std::optional<WindowStart> carried_start(const PlanNode& node, const Starts& sta
     const auto own = starts.find(node.inputs[port].get());
     const auto* join = std::get_if<JoinNode>(&node.step);
     if (own == starts.end() || (join && keeps_unmatched(join->kind, 1 - port))) continue;
-    const ExprPtr copy = invert(lineage_of(node, port), node.inputs[port]->schema.size())[own->second.column];
+    const ExprPtr copy =
+        invert(lineage_of(node, port), node.inputs[port]->schema.size())[own->second.column];
     if (copy) return WindowStart{copy->column, own->second.zone};
   }
   return std::nullopt;
@@ -33,7 +34,8 @@ std::optional<WindowStart> carried_start(const PlanNode& node, const Starts& sta
 }  // namespace
 
 const WindowSpec* window_made_by(const PlanNode& node) {
-  if (const auto* aggregate = std::get_if<WindowAggregateNode>(&node.step)) return &aggregate->window;
+  if (const auto* aggregate = std::get_if<WindowAggregateNode>(&node.step))
+    return &aggregate->window;
   const auto* assign = std::get_if<WindowAssignNode>(&node.step);
   return assign ? &assign->window : nullptr;
 }
@@ -43,14 +45,19 @@ Starts find_window_starts(const Plan& plan) {
   std::set<PlanPtr> live;
   for (const PlanPtr& node : plan.nodes()) {
     const auto* scan = std::get_if<ScanNode>(&node->step);
-    const bool is_live = scan ? scan->table->provider->is_live() : std::ranges::any_of(node->inputs, [&](const PlanPtr& input) { return live.contains(input); });
+    const bool is_live = scan ? scan->table->provider->is_live()
+                              : std::ranges::any_of(node->inputs, [&](const PlanPtr& input) {
+                                  return live.contains(input);
+                                });
     if (!is_live || is_a<StampNode>(*node)) continue;
     live.insert(node);
     const WindowSpec* window = window_made_by(*node);
     if (window ? window->kind == WindowKind::Attached : goes_window_by_window(*node)) {
-      if (const std::optional<WindowStart> start = carried_start(*node, starts)) starts[node.get()] = *start;
+      if (const std::optional<WindowStart> start = carried_start(*node, starts))
+        starts[node.get()] = *start;
     } else if (window && window->kind != WindowKind::Session) {
-      starts[node.get()] = {node->schema.size() - kWindowColumns, window->on_instants ? window->zone : TimeZone()};
+      starts[node.get()] = {node->schema.size() - kWindowColumns,
+                            window->on_instants ? window->zone : TimeZone()};
     }
   }
   return starts;

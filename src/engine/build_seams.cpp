@@ -31,7 +31,9 @@ void JobBuilder::add_gate(Stream& stream, const PlanNode& node) {
   const auto gate = seams_.gates.find(&node);
   if (gate == seams_.gates.end()) return;
   const auto [column, after] = gate->second;
-  chain(stream, add_operator("WholeWindows", "after " + format_time(after), node.span, {stream.producer}), make_window_gate(column, after));
+  chain(stream,
+        add_operator("WholeWindows", "after " + format_time(after), node.span, {stream.producer}),
+        make_window_gate(column, after));
 }
 
 void JobBuilder::add_outlet(const PlanNode& root) {

@@ -10,7 +10,8 @@
 
 namespace weir {
 
-CpuWatch::CpuWatch(Storage& storage, std::vector<size_t> cores) : storage_(storage), cores_(std::move(cores)) {}
+CpuWatch::CpuWatch(Storage& storage, std::vector<size_t> cores)
+    : storage_(storage), cores_(std::move(cores)) {}
 
 // The tightest limit of any cgroup above the process, in cores.
 double CpuWatch::quota() const {
@@ -18,11 +19,14 @@ double CpuWatch::quota() const {
   const auto limit = [&](const std::string& text) {
     double quota = 0;
     double period = 0;
-    if (std::istringstream(text) >> quota >> period && quota > 0 && period > 0) least = std::min(least, quota / period);
+    if (std::istringstream(text) >> quota >> period && quota > 0 && period > 0)
+      least = std::min(least, quota / period);
   };
-  for (const std::string& folder : cgroup_folders(storage_, "cgroup2", "")) limit(read_small_file(storage_, folder + "/cpu.max"));
+  for (const std::string& folder : cgroup_folders(storage_, "cgroup2", ""))
+    limit(read_small_file(storage_, folder + "/cpu.max"));
   for (const std::string& folder : cgroup_folders(storage_, "cgroup", "cpu")) {
-    limit(read_small_file(storage_, folder + "/cpu.cfs_quota_us") + read_small_file(storage_, folder + "/cpu.cfs_period_us"));
+    limit(read_small_file(storage_, folder + "/cpu.cfs_quota_us") +
+          read_small_file(storage_, folder + "/cpu.cfs_period_us"));
   }
   return least;
 }
@@ -45,7 +49,8 @@ CpuUse CpuWatch::look(int64_t steady_ns, int64_t own_ns) {
     return whole > 0 ? static_cast<double>(part) / static_cast<double>(whole) : otherwise;
   };
   const double own = ratio(now.own_ns - last.own_ns, now.steady_ns - last.steady_ns, 0);
-  const double idle = static_cast<double>(cores_.size()) * ratio(now.idle_ticks - last.idle_ticks, now.all_ticks - last.all_ticks, 1);
+  const double idle = static_cast<double>(cores_.size()) *
+                      ratio(now.idle_ticks - last.idle_ticks, now.all_ticks - last.all_ticks, 1);
   return {own, std::min(own + idle, quota())};
 }
 
@@ -57,7 +62,8 @@ std::function<CpuUse()> watch_cpu(Storage& storage, const Clock& clock) {
   for (size_t core = 0; core < CPU_SETSIZE; ++core) {
     if (CPU_ISSET(core, &set)) cores.push_back(core);
   }
-  std::function<CpuUse()> look = [&clock, watch = std::make_shared<CpuWatch>(storage, std::move(cores))] {
+  std::function<CpuUse()> look = [&clock,
+                                  watch = std::make_shared<CpuWatch>(storage, std::move(cores))] {
     timespec time{};
     clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &time);
     return watch->look(clock.steady_ns(), time.tv_sec * 1'000'000'000 + time.tv_nsec);

@@ -9,10 +9,14 @@ namespace {
 
 TEST(CpuWatch, LeavesOutOtherProcessesOtherCoresAndWhatACgroupDenies) {
   MemoryStorage storage;
-  storage.write("/proc/stat", "cpu  0 0 0 0 0 0 0 0\ncpu0 0 0 0 0 0 0 0 0\ncpu1 0 0 0 0 0 0 0 0\ncpu2 0 0 0 0 0 0 0 0\n");
+  storage.write(
+      "/proc/stat",
+      "cpu  0 0 0 0 0 0 0 0\ncpu0 0 0 0 0 0 0 0 0\ncpu1 0 0 0 0 0 0 0 0\ncpu2 0 0 0 0 0 0 0 0\n");
   CpuWatch watch(storage, {0, 2});
   watch.look(0, 0);
-  storage.write("/proc/stat", "cpu  1 1 1 1 1 1 1 1\ncpu0 60 0 10 20 10 0 0 0\ncpu1 0 0 0 100 0 0 0 0\ncpu2 40 0 0 50 0 0 0 10\n");
+  storage.write("/proc/stat",
+                "cpu  1 1 1 1 1 1 1 1\ncpu0 60 0 10 20 10 0 0 0\ncpu1 0 0 0 100 0 0 0 0\ncpu2 40 0 "
+                "0 50 0 0 0 10\n");
   const CpuUse use = watch.look(1000, 500);
   EXPECT_DOUBLE_EQ(use.own, 0.5);
   EXPECT_DOUBLE_EQ(use.spare, 1.3);

@@ -10,17 +10,23 @@
 
 namespace weir {
 
-Job::Job(const Plan& plan, Scheduler& scheduler, const RunEnvironment& environment, const JobOptions& options) : Job(options) {
+Job::Job(const Plan& plan, Scheduler& scheduler, const RunEnvironment& environment,
+         const JobOptions& options)
+    : Job(options) {
   open(plan, scheduler, environment, options);
 }
 
 Job::Job(const JobOptions& options)
-    : budget_(options.memory_bytes, [this, limit = options.memory_bytes] {
-        throw memory_error("the memory limit of " + format_bytes(limit), "raise --memory");
-      }, options.seams ? options.seams->memory : nullptr),
+    : budget_(
+          options.memory_bytes,
+          [this, limit = options.memory_bytes] {
+            throw memory_error("the memory limit of " + format_bytes(limit), "raise --memory");
+          },
+          options.seams ? options.seams->memory : nullptr),
       keeper_(options.seams ? options.seams->keeper : nullptr) {}
 
-void Job::open(const Plan& plan, Scheduler& scheduler, const RunEnvironment& environment, const JobOptions& options) {
+void Job::open(const Plan& plan, Scheduler& scheduler, const RunEnvironment& environment,
+               const JobOptions& options) {
   Resumption* resumption = options.resumption;
   if (resumption && resumption->store) {
     checkpointer_ = std::make_unique<Checkpointer>(scheduler, control_, *resumption);

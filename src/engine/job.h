@@ -30,9 +30,9 @@ struct JobOperator {
   std::string name;
   std::string details;
   Span span;
-  std::string in_words;        // For messages: "the window at line 3".
-  std::string state_hint;      // What would make its state smaller.
-  std::vector<size_t> inputs;  // Indices of earlier operators.
+  std::string in_words;            // For messages: "the window at line 3".
+  std::string state_hint;          // What would make its state smaller.
+  std::vector<size_t> inputs;      // Indices of earlier operators.
   const PlanNode* node = nullptr;  // That it works for.
   size_t instances = 0;
   Meter meter;
@@ -74,7 +74,8 @@ class Job {
   // The same in two steps, for a scheduler that is running: if open() throws, the job lives on
   // until its Crew is gone.
   explicit Job(const JobOptions& options);
-  void open(const Plan& plan, Scheduler& scheduler, const RunEnvironment& environment, const JobOptions& options);
+  void open(const Plan& plan, Scheduler& scheduler, const RunEnvironment& environment,
+            const JobOptions& options);
   ~Job();
 
   void start() { control_.wake_all(); }

@@ -24,9 +24,14 @@ const Seams kNoSeams;
 
 }  // namespace
 
-JobBuilder::JobBuilder(Job& job, Scheduler& scheduler, const RunEnvironment& environment, const JobOptions& options)
-    : job_(job), scheduler_(scheduler), environment_(environment), options_(options),
-      seams_(options.seams ? *options.seams : kNoSeams), workers_(seams_.workers) {
+JobBuilder::JobBuilder(Job& job, Scheduler& scheduler, const RunEnvironment& environment,
+                       const JobOptions& options)
+    : job_(job),
+      scheduler_(scheduler),
+      environment_(environment),
+      options_(options),
+      seams_(options.seams ? *options.seams : kNoSeams),
+      workers_(seams_.workers) {
   if (!workers_.empty()) return;
   workers_.resize(scheduler.workers());
   std::iota(workers_.begin(), workers_.end(), 0);
@@ -47,8 +52,10 @@ void JobBuilder::build(const Plan& plan) {
   grain_ = grain_of(nodes);
   for (const PlanPtr& node : nodes) {
     const auto inlet = seams_.inlets.find(node_in_hand_ = node.get());
-    Stream& stream = streams_[node.get()] = inlet != seams_.inlets.end() ? add_inlet(*node, inlet->second) :
-        std::visit([&](const auto& step) { return add(*node, step); }, node->step);
+    Stream& stream = streams_[node.get()] =
+        inlet != seams_.inlets.end()
+            ? add_inlet(*node, inlet->second)
+            : std::visit([&](const auto& step) { return add(*node, step); }, node->step);
     add_gate(stream, *node);
   }
   connect_dead_letters();
@@ -183,7 +190,8 @@ JobBuilder::Stream JobBuilder::redistribute(const Stream& stream, size_t instanc
 
 std::vector<Task*> JobBuilder::add_tasks(size_t instances) {
   std::vector<Task*> tasks(instances);
-  for (size_t i = 0; i < instances; ++i) tasks[i] = add_task(instances > 1 ? workers_[i] : next_worker());
+  for (size_t i = 0; i < instances; ++i)
+    tasks[i] = add_task(instances > 1 ? workers_[i] : next_worker());
   return tasks;
 }
 

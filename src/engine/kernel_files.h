@@ -17,6 +17,7 @@ std::string read_small_file(Storage& storage, const std::string& path);
 std::optional<int64_t> number_after(const std::string& text, std::string_view label);
 // The folders of the process's cgroup and of those above it, from the top. `controller` is empty
 // where all share one hierarchy.
-std::vector<std::string> cgroup_folders(Storage& storage, std::string_view file_system, std::string_view controller);
+std::vector<std::string> cgroup_folders(Storage& storage, std::string_view file_system,
+                                        std::string_view controller);
 
 }  // namespace weir

@@ -38,7 +38,8 @@ constexpr CgroupVersion kCgroupVersions[] = {
 
 void add_cgroups(Storage& storage, std::vector<MemoryBound>& bounds) {
   for (const CgroupVersion& version : kCgroupVersions) {
-    for (const std::string& folder : cgroup_folders(storage, version.file_system, version.controller)) {
+    for (const std::string& folder :
+         cgroup_folders(storage, version.file_system, version.controller)) {
       const auto limit = number_after(
           read_small_file(storage, fmt::format("{}/{}", folder, version.limit_file)), "");
       if (!limit) continue;

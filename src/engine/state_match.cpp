@@ -367,8 +367,9 @@ Snapshot match_state(const Plan& plan, Snapshot saved, std::span<const std::stri
   return matcher.images();
 }
 
-std::map<std::string, std::string> match_names(const Plan& plan, Snapshot saved, std::span<const std::string> dropped,
-                     const std::function<void(const std::string&)>& notify) {
+std::map<std::string, std::string> match_names(
+    const Plan& plan, Snapshot saved, std::span<const std::string> dropped,
+    const std::function<void(const std::string&)>& notify) {
   const Matcher matcher(plan, std::move(saved), dropped);
   matcher.refuse_losses(dropped);
   matcher.tell(dropped, notify);

@@ -19,7 +19,8 @@ Snapshot match_state(const Plan& plan, Snapshot saved, std::span<const std::stri
                      const std::function<void(const std::string&)>& notify);
 
 // The same, as the saved name that each of name_states(plan) takes, if it takes any.
-std::map<std::string, std::string> match_names(const Plan& plan, Snapshot saved, std::span<const std::string> dropped,
-                     const std::function<void(const std::string&)>& notify);
+std::map<std::string, std::string> match_names(
+    const Plan& plan, Snapshot saved, std::span<const std::string> dropped,
+    const std::function<void(const std::string&)>& notify);
 
 }  // namespace weir

@@ -40,11 +40,14 @@ Plan optimize(const Plan& bound) {
 }
 
 Plan optimize_apart(const Plan& bound) {
-  const auto must_be_one = [](const PlanPtr& node) { return is_a<ElementNode, DeadLettersNode>(*node); };
+  const auto must_be_one = [](const PlanPtr& node) {
+    return is_a<ElementNode, DeadLettersNode>(*node);
+  };
   if (std::ranges::any_of(bound.nodes(), must_be_one)) return optimize(bound);
   Plan plan;
   for (const PlanPtr& sink : bound.sinks) {
-    const Plan own = rewrite_plan(optimize({{sink}}), [](const PlanNode&, PlanNode copy) { return share(std::move(copy)); });
+    const Plan own = rewrite_plan(
+        optimize({{sink}}), [](const PlanNode&, PlanNode copy) { return share(std::move(copy)); });
     plan.sinks.push_back(own.sinks[0]);
   }
   return plan;

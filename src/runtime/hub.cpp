@@ -33,7 +33,8 @@ Hub::Room Hub::room_for(Runnable& task) {
   if (full_taps_ == 0 || feeder_ != &task) return Room::Enough;
   const int64_t now_ns = clock_.steady_ns();
   const auto is_busy = [&](const Tap* tap) { return tap->is_full() && !tap->is_held_up(now_ns); };
-  if (std::ranges::none_of(taps_, is_busy)) return full_taps_ < taps_.size() ? Room::Enough : Room::HeldUp;
+  if (std::ranges::none_of(taps_, is_busy))
+    return full_taps_ < taps_.size() ? Room::Enough : Room::HeldUp;
   task.wake_at(now_ns + kNanosPerMilli);
   return Room::Busy;
 }
@@ -45,10 +46,12 @@ void Hub::send(const Runnable& task, const Element& element) {
   if (element.is(Element::Kind::Watermark)) watermark_ = std::max(watermark_, element.value);
   if (!element.is(Element::Kind::Barrier)) is_idle_ = element.is(Element::Kind::Idle);
   for (Tap* tap : taps_) tap->offer(element);
-  if (element.is(Element::Kind::Barrier) && element.value == last_barrier_of_feeder_) feeder_ = nullptr;
+  if (element.is(Element::Kind::Barrier) && element.value == last_barrier_of_feeder_)
+    feeder_ = nullptr;
 }
 
-Tap::Tap(std::shared_ptr<Hub> hub, Settings settings) : hub_(std::move(hub)), settings_(std::move(settings)) {
+Tap::Tap(std::shared_ptr<Hub> hub, Settings settings)
+    : hub_(std::move(hub)), settings_(std::move(settings)) {
   const std::lock_guard lock(hub_->mutex_);
   hub_->taps_.push_back(this);
   if (hub_->feeder_) hub_->feeder_->wake();
@@ -82,7 +85,8 @@ void Tap::offer(const Element& element) {
     Element chosen = Element::rows({element.batch.rows, {}, element.batch.changes}, element.maker);
     chosen.born_ns = element.born_ns;
     chosen.batch.columns.reserve(settings_.columns.size());
-    for (const size_t column : settings_.columns) chosen.batch.columns.push_back(element.batch.columns[column]);
+    for (const size_t column : settings_.columns)
+      chosen.batch.columns.push_back(element.batch.columns[column]);
     push(std::move(chosen));
   } else if (settings_.needs_watermarks) {
     push(element);
@@ -115,7 +119,8 @@ void Tap::set_bytes(size_t bytes) {
 bool Tap::is_full() const { return bytes_ >= kCreditBytes; }
 
 bool Tap::is_held_up(int64_t now_ns) const {
-  return !settings_.may_be_waited_for || !control_ || control_->is_held_up() || now_ns - drained_ns_ > kStaleNs;
+  return !settings_.may_be_waited_for || !control_ || control_->is_held_up() ||
+         now_ns - drained_ns_ > kStaleNs;
 }
 
 std::optional<Element> Tap::poll() {

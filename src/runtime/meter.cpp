@@ -38,9 +38,12 @@ int64_t Meter::cpu_ns() const {
   return static_cast<int64_t>(static_cast<double>(ticks.get()) * ns_per_tick()) + io_cpu_ns.get();
 }
 
-int64_t Meter::firing_ns() const { return static_cast<int64_t>(static_cast<double>(firing_ticks.get()) * ns_per_tick()); }
+int64_t Meter::firing_ns() const {
+  return static_cast<int64_t>(static_cast<double>(firing_ticks.get()) * ns_per_tick());
+}
 
-MeteredWork::MeteredWork(Meter& meter, bool is_firing) : meter_(meter), is_firing_(is_firing), start_(read_ticks()) {}
+MeteredWork::MeteredWork(Meter& meter, bool is_firing)
+    : meter_(meter), is_firing_(is_firing), start_(read_ticks()) {}
 
 MeteredWork::~MeteredWork() {
   const int64_t ticks = read_ticks() - start_;

@@ -47,8 +47,8 @@ struct alignas(64) Meter {
   Counter pauses;
 
   Counter firing_ticks;  // Those of `ticks` that watermarks have caused.
-  Counter ticks;      // Of the cycle counter, on workers.
-  Counter io_cpu_ns;  // On the threads that may block.
+  Counter ticks;         // Of the cycle counter, on workers.
+  Counter io_cpu_ns;     // On the threads that may block.
 
   int64_t cpu_ns() const;
   int64_t firing_ns() const;

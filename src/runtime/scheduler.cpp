@@ -131,8 +131,10 @@ void Scheduler::set_alarm(Runnable& runnable, int64_t steady_ns) {
 // Those without a crew are due at once, and so take turns.
 void Scheduler::make_ready(Worker& worker, Runnable& runnable) {
   runnable.due_ns_ = runnable.crew_ ? clock_.steady_ns() + runnable.crew_->slack_ns : 0;
-  if (worker.ready.empty() || worker.ready.back()->due_ns_ <= runnable.due_ns_) return worker.ready.push_back(&runnable);
-  worker.ready.insert(std::ranges::upper_bound(worker.ready, runnable.due_ns_, {}, &Runnable::due_ns_), &runnable);
+  if (worker.ready.empty() || worker.ready.back()->due_ns_ <= runnable.due_ns_)
+    return worker.ready.push_back(&runnable);
+  worker.ready.insert(
+      std::ranges::upper_bound(worker.ready, runnable.due_ns_, {}, &Runnable::due_ns_), &runnable);
 }
 
 // Makes ready those that were woken, in that order, and then those with a flag or an alarm.

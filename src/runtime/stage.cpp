@@ -115,7 +115,8 @@ class TransformStage final : public Stage {
       Batch output = transform->apply(input.batch, watermark);
       meter.rows_in.add(input.batch.rows);
       meter.rows_out.add(output.rows);
-      Element made = Element::rows(std::move(output), hand_over ? Scheduler::current_worker() : input.maker);
+      Element made =
+          Element::rows(std::move(output), hand_over ? Scheduler::current_worker() : input.maker);
       made.born_ns = input.born_ns;
       return made;
     };

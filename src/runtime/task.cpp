@@ -157,7 +157,8 @@ void Task::emit(const Element& element) {
   if (hub_) hub_->send(*this, element);
   if (element.is(Element::Kind::Rows) && sink_) {
     if (latencies_ && element.born_ns != 0) {
-      latencies_->add(scheduler().clock().steady_ns() - element.born_ns, static_cast<int64_t>(element.batch.rows));
+      latencies_->add(scheduler().clock().steady_ns() - element.born_ns,
+                      static_cast<int64_t>(element.batch.rows));
     }
     const MeteredWork work(*sink_meter_);
     sink_meter_->rows_in.add(element.batch.rows);

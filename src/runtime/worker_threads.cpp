@@ -10,7 +10,8 @@
 
 namespace weir {
 
-WorkerThreads::WorkerThreads(Scheduler& scheduler, size_t most_blocking) : scheduler_(scheduler), most_blocking_(most_blocking) {
+WorkerThreads::WorkerThreads(Scheduler& scheduler, size_t most_blocking)
+    : scheduler_(scheduler), most_blocking_(most_blocking) {
   scheduler_.on_blocking_shortage([this] { add_blocking_thread(); });
   // Spinning pays only if whoever brings work has a core of its own.
   const bool spins = scheduler.workers() > 1 && scheduler.workers() <= available_cores();

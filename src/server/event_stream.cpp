@@ -12,7 +12,8 @@ namespace {
 class EventStream {
  public:
   EventStream(std::shared_ptr<ResultFeed> feed, const std::string& last_event_id)
-      : feed_(std::move(feed)), encoder_(make_result_encoder(ResultFormat::JsonLines, feed_->schema(), feed_->updates())) {
+      : feed_(std::move(feed)),
+        encoder_(make_result_encoder(ResultFormat::JsonLines, feed_->schema(), feed_->updates())) {
     const int64_t last = parse_integer(last_event_id).value_or(-1);
     next_ = last >= 0 && static_cast<uint64_t>(last) < feed_->end() ? last + 1 : feed_->oldest();
   }
@@ -25,7 +26,8 @@ class EventStream {
       out += "event: end\ndata: {}\n\n";
       return false;
     }
-    if (rows->first > next_) out += fmt::format("event: gap\ndata: {{\"rows\":{}}}\n\n", rows->first - next_);
+    if (rows->first > next_)
+      out += fmt::format("event: gap\ndata: {{\"rows\":{}}}\n\n", rows->first - next_);
     // Only a write tells that the reader has gone.
     if (rows->batch.rows == 0) out += ":\n\n";
     std::string lines;
@@ -33,7 +35,8 @@ class EventStream {
     next_ = rows->first;
     for (size_t start = 0, end = 0; start < lines.size(); start = end + 1) {
       end = lines.find('\n', start);
-      out += fmt::format("id: {}\ndata: {}\n\n", next_++, std::string_view(lines).substr(start, end - start));
+      out += fmt::format("id: {}\ndata: {}\n\n", next_++,
+                         std::string_view(lines).substr(start, end - start));
     }
     return true;
   }
@@ -41,8 +44,10 @@ class EventStream {
  private:
   bool begin(std::string& out) const {
     Json head = {{"columns", Json::array()}, {"updates", feed_->updates()}};
-    for (const Field& field : feed_->schema()) head["columns"].push_back({{"name", field.name}, {"type", field.type.to_string()}});
-    out += fmt::format("event: columns\ndata: {}\n\n", head.dump(-1, ' ', false, Json::error_handler_t::replace));
+    for (const Field& field : feed_->schema())
+      head["columns"].push_back({{"name", field.name}, {"type", field.type.to_string()}});
+    out += fmt::format("event: columns\ndata: {}\n\n",
+                       head.dump(-1, ' ', false, Json::error_handler_t::replace));
     return true;
   }
 
@@ -54,7 +59,8 @@ class EventStream {
 
 }  // namespace
 
-std::function<bool(std::string&)> stream_events(std::shared_ptr<ResultFeed> feed, const std::string& last_event_id) {
+std::function<bool(std::string&)> stream_events(std::shared_ptr<ResultFeed> feed,
+                                                const std::string& last_event_id) {
   return EventStream(std::move(feed), last_event_id);
 }
 

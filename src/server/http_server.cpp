@@ -29,7 +29,8 @@ std::string host_of(std::string_view authority) {
 
 bool is_address(const std::string& host) {
   in6_addr address{};
-  return inet_pton(AF_INET, host.c_str(), &address) == 1 || inet_pton(AF_INET6, host.c_str(), &address) == 1;
+  return inet_pton(AF_INET, host.c_str(), &address) == 1 ||
+         inet_pton(AF_INET6, host.c_str(), &address) == 1;
 }
 
 bool is_same_secret(std::string_view a, std::string_view b) {
@@ -43,17 +44,27 @@ bool is_same_secret(std::string_view a, std::string_view b) {
 
 class HttpServer::Listener {
  public:
-  explicit Listener(HttpSettings settings) : settings_(std::move(settings)), host_(host_of(settings_.address)) {
+  explicit Listener(HttpSettings settings)
+      : settings_(std::move(settings)), host_(host_of(settings_.address)) {
     const size_t colon = settings_.address.rfind(':');
-    int64_t port = colon == std::string::npos ? -1 : parse_integer(settings_.address.substr(colon + 1)).value_or(-1);
-    if (port < 0 || port > UINT16_MAX) throw SqlError({}, quote(settings_.address) + " is no address", "write HOST:PORT, as in 127.0.0.1:8470");
+    int64_t port = colon == std::string::npos
+                       ? -1
+                       : parse_integer(settings_.address.substr(colon + 1)).value_or(-1);
+    if (port < 0 || port > UINT16_MAX)
+      throw SqlError({}, quote(settings_.address) + " is no address",
+                     "write HOST:PORT, as in 127.0.0.1:8470");
     if (host_.empty() || host_ == "localhost") host_ = "127.0.0.1";
     if (!is_loopback() && settings_.token.empty()) {
-      throw SqlError({}, fmt::format("other machines can reach {}, so it needs a token", quote(host_)), "put a long random one in a file, and add --token-file FILE");
+      throw SqlError({},
+                     fmt::format("other machines can reach {}, so it needs a token", quote(host_)),
+                     "put a long random one in a file, and add --token-file FILE");
     }
     if (settings_.certificate_path) {
-      server_ = std::make_unique<httplib::SSLServer>(settings_.certificate_path->c_str(), settings_.key_path->c_str());
-      if (!server_->is_valid()) throw SqlError({}, "the TLS certificate or its key cannot be used", "give two PEM files that belong together, the key with no password");
+      server_ = std::make_unique<httplib::SSLServer>(settings_.certificate_path->c_str(),
+                                                     settings_.key_path->c_str());
+      if (!server_->is_valid())
+        throw SqlError({}, "the TLS certificate or its key cannot be used",
+                       "give two PEM files that belong together, the key with no password");
     }
     // The library's default would let a second node take half of the requests.
     server_->set_socket_options([](int socket) {
@@ -62,19 +73,28 @@ class HttpServer::Listener {
       fcntl(socket, F_SETFD, FD_CLOEXEC);
     });
     server_->set_tcp_nodelay(true);
-    port = port == 0 ? server_->bind_to_any_port(host_) : server_->bind_to_port(host_, static_cast<int>(port)) ? port : -1;
-    if (port < 0) throw SqlError({}, "cannot listen on " + quote(settings_.address), "another process may have that port; choose one with --http");
-    url = fmt::format(fmt::runtime(host_.find(':') == std::string::npos ? "{}://{}:{}" : "{}://[{}]:{}"), scheme(), host_, port);
+    port = port == 0                                              ? server_->bind_to_any_port(host_)
+           : server_->bind_to_port(host_, static_cast<int>(port)) ? port
+                                                                  : -1;
+    if (port < 0)
+      throw SqlError({}, "cannot listen on " + quote(settings_.address),
+                     "another process may have that port; choose one with --http");
+    url = fmt::format(
+        fmt::runtime(host_.find(':') == std::string::npos ? "{}://{}:{}" : "{}://[{}]:{}"),
+        scheme(), host_, port);
   }
 
   ~Listener() {
     is_closing_ = true;
     // A stop before the thread has begun to listen would be lost.
-    while (thread_.joinable() && !server_->is_running() && !has_returned_) std::this_thread::yield();
+    while (thread_.joinable() && !server_->is_running() && !has_returned_)
+      std::this_thread::yield();
     server_->stop();
   }
 
-  bool is_loopback() const { return host_ == "::1" || (is_address(host_) && host_.starts_with("127.")); }
+  bool is_loopback() const {
+    return host_ == "::1" || (is_address(host_) && host_.starts_with("127."));
+  }
 
   void start(std::function<Answer(const Call&)> handler) {
     using enum httplib::Server::HandlerResponse;
@@ -83,18 +103,26 @@ class HttpServer::Listener {
     server_->set_payload_max_length(kMostBodyBytes);
     // The body of a refused request is not read, and must not be taken for the next request.
     server_->set_keep_alive_max_count(1);
-    server_->set_default_headers({{"X-Content-Type-Options", "nosniff"}, {"Cache-Control", "no-store"}});
-    server_->set_pre_routing_handler([this](const httplib::Request& request, httplib::Response& response) {
-      std::optional<Answer> refusal = check(request);
-      if (!refusal && request.method == "POST" && request.has_header("Content-Length")) return Unhandled;
-      send(refusal ? std::move(*refusal) : ask(request), response);
-      return Handled;
+    server_->set_default_headers(
+        {{"X-Content-Type-Options", "nosniff"}, {"Cache-Control", "no-store"}});
+    server_->set_pre_routing_handler(
+        [this](const httplib::Request& request, httplib::Response& response) {
+          std::optional<Answer> refusal = check(request);
+          if (!refusal && request.method == "POST" && request.has_header("Content-Length"))
+            return Unhandled;
+          send(refusal ? std::move(*refusal) : ask(request), response);
+          return Handled;
+        });
+    server_->Post(".*", [this](const httplib::Request& request, httplib::Response& response) {
+      send(ask(request), response);
     });
-    server_->Post(".*", [this](const httplib::Request& request, httplib::Response& response) { send(ask(request), response); });
     server_->set_error_handler([this](const httplib::Request&, httplib::Response& response) {
       if (!response.body.empty()) return;
-      send(response.status == 413 ? error_answer(413, "the request is larger than 1 MB", "put data in a file, and read that as a table")
-                                  : error_answer(response.status, "the request cannot be read", "send JSON with a Content-Length"), response);
+      send(response.status == 413 ? error_answer(413, "the request is larger than 1 MB",
+                                                 "put data in a file, and read that as a table")
+                                  : error_answer(response.status, "the request cannot be read",
+                                                 "send JSON with a Content-Length"),
+           response);
     });
     thread_ = std::jthread([this] {
       server_->listen_after_bind();
@@ -109,45 +137,61 @@ class HttpServer::Listener {
 
   std::optional<Answer> check(const httplib::Request& request) const {
     if (request.path.size() > 256) return error_answer(414, "the path is too long", "");
-    // A web page can point a name of its own at this address, but cannot have an address as its name.
+    // A web page can point a name of its own at this address, but cannot have an address as its
+    // name.
     const std::string authority = request.get_header_value("Host");
     const std::string host = host_of(authority);
     const auto is_it = [&](const std::string& name) { return equals_ignoring_case(name, host); };
-    if (!is_address(host) && host != "localhost" && host != host_ && std::ranges::none_of(settings_.host_names, is_it)) {
-      return error_answer(403, "this node is not called " + quote(host), "its operator can add --allow-host " + printable(host));
+    if (!is_address(host) && host != "localhost" && host != host_ &&
+        std::ranges::none_of(settings_.host_names, is_it)) {
+      return error_answer(403, "this node is not called " + quote(host),
+                          "its operator can add --allow-host " + printable(host));
     }
     const std::string origin = request.get_header_value("Origin");
-    if (request.has_header("Origin") && !equals_ignoring_case(origin, fmt::format("{}://{}", scheme(), authority)) && !equals_ignoring_case(origin, "https://" + authority)) {
+    if (request.has_header("Origin") &&
+        !equals_ignoring_case(origin, fmt::format("{}://{}", scheme(), authority)) &&
+        !equals_ignoring_case(origin, "https://" + authority)) {
       return error_answer(403, "pages from " + quote(origin) + " may not call this node", "");
     }
-    const bool is_open = settings_.token.empty() || request.path == "/healthz" || request.path == "/readyz";
-    if (!is_open && !is_same_secret(request.get_header_value("Authorization"), "Bearer " + settings_.token)) {
-      return error_answer(401, "this node needs its token", "set WEIR_TOKEN or give --token-file; over HTTP, send Authorization: Bearer TOKEN");
+    const bool is_open =
+        settings_.token.empty() || request.path == "/healthz" || request.path == "/readyz";
+    if (!is_open &&
+        !is_same_secret(request.get_header_value("Authorization"), "Bearer " + settings_.token)) {
+      return error_answer(
+          401, "this node needs its token",
+          "set WEIR_TOKEN or give --token-file; over HTTP, send Authorization: Bearer TOKEN");
     }
     // The library limits neither.
     if (request.has_header("Transfer-Encoding") || request.has_header("Content-Encoding")) {
-      return error_answer(411, "the request is chunked or compressed", "send it plain, with a Content-Length");
+      return error_answer(411, "the request is chunked or compressed",
+                          "send it plain, with a Content-Length");
     }
     return std::nullopt;
   }
 
   Answer ask(const httplib::Request& request) const {
-    return handler_({request.method == "HEAD" ? "GET" : request.method, request.path, request.body, request.get_header_value("Last-Event-ID")});
+    return handler_({request.method == "HEAD" ? "GET" : request.method, request.path, request.body,
+                     request.get_header_value("Last-Event-ID")});
   }
 
   void send(Answer answer, httplib::Response& response) {
-    const std::shared_ptr<void> seat(nullptr, [this, is_stream = answer.more != nullptr](void*) { streams_ -= is_stream; });
-    if (answer.more && ++streams_ > kMostStreams) answer = error_answer(429, "32 streams of results are open already", "close one, or write the results to a table");
+    const std::shared_ptr<void> seat(
+        nullptr, [this, is_stream = answer.more != nullptr](void*) { streams_ -= is_stream; });
+    if (answer.more && ++streams_ > kMostStreams)
+      answer = error_answer(429, "32 streams of results are open already",
+                            "close one, or write the results to a table");
     response.status = answer.status;
     if (answer.status == 401) response.set_header("WWW-Authenticate", "Bearer");
     if (!answer.more) return response.set_content(answer.body, answer.content_type.c_str());
-    response.set_chunked_content_provider(answer.content_type.c_str(), [this, seat, more = std::move(answer.more)](size_t, httplib::DataSink& sink) {
-      std::string piece;
-      const bool goes_on = more(piece) && !is_closing_;
-      if (!sink.write(piece.data(), piece.size())) return false;
-      if (!goes_on) sink.done();
-      return true;
-    });
+    response.set_chunked_content_provider(
+        answer.content_type.c_str(),
+        [this, seat, more = std::move(answer.more)](size_t, httplib::DataSink& sink) {
+          std::string piece;
+          const bool goes_on = more(piece) && !is_closing_;
+          if (!sink.write(piece.data(), piece.size())) return false;
+          if (!goes_on) sink.done();
+          return true;
+        });
   }
 
   HttpSettings settings_;
@@ -160,11 +204,14 @@ class HttpServer::Listener {
   std::jthread thread_;
 };
 
-HttpServer::HttpServer(HttpSettings settings) : listener_(std::make_unique<Listener>(std::move(settings))) {}
+HttpServer::HttpServer(HttpSettings settings)
+    : listener_(std::make_unique<Listener>(std::move(settings))) {}
 HttpServer::~HttpServer() = default;
 
 const std::string& HttpServer::url() const { return listener_->url; }
 bool HttpServer::is_loopback() const { return listener_->is_loopback(); }
-void HttpServer::start(std::function<Answer(const Call&)> handler) { listener_->start(std::move(handler)); }
+void HttpServer::start(std::function<Answer(const Call&)> handler) {
+  listener_->start(std::move(handler));
+}
 
 }  // namespace weir

@@ -17,23 +17,30 @@ constexpr std::string_view kQueries = "/api/v1/queries";
 constexpr int64_t kLongestWaitMs = 60'000;
 
 Answer json_answer(const Json& json, int status = 200) {
-  return {.status = status, .body = json.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n"};
+  return {.status = status,
+          .body = json.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n"};
 }
 
 Answer answer_for(int status, const Error& error) {
-  return json_answer({{"error", hide_secrets(error.message)}, {"hint", hide_secrets(error.hint)}, {"text", render(error)}}, status);
+  return json_answer({{"error", hide_secrets(error.message)},
+                      {"hint", hide_secrets(error.hint)},
+                      {"text", render(error)}},
+                     status);
 }
 
 void settle(const Node& node, const std::string& name) {
   if (node.await([&] { return node.is_settled(name); }, kLongestWaitMs)) return;
   const std::string trouble = node.status().trouble;
-  throw RunError(trouble.empty() ? "the request is taken, but is not yet carried out" : "the request is taken, but cannot be stored yet: " + trouble, "`weir ls` shows how it goes on");
+  throw RunError(trouble.empty() ? "the request is taken, but is not yet carried out"
+                                 : "the request is taken, but cannot be stored yet: " + trouble,
+                 "`weir ls` shows how it goes on");
 }
 
 Answer admit(Node& node, QuerySpec spec, Intent intent, bool is_dry_run) {
   const std::string name = spec.name;
   const std::shared_ptr<Application> application = node.apply(std::move(spec), intent, is_dry_run);
-  if (!node.await([&] { return node.is_ready(*application); }, kLongestWaitMs)) throw RunError("the query's trial has not ended", "ask again");
+  if (!node.await([&] { return node.is_ready(*application); }, kLongestWaitMs))
+    throw RunError("the query's trial has not ended", "ask again");
   const Verdict verdict = node.decide(*application);
   Json json = to_json(verdict);
   if (verdict.refusal || is_dry_run) return json_answer(json, verdict.refusal ? 422 : 200);
@@ -50,10 +57,15 @@ Answer admit(Node& node, QuerySpec spec, Intent intent, bool is_dry_run) {
 }
 
 Answer submit(Node& node, const std::string& body) {
-  const auto refuse = [](const std::string& why) { return SqlError({}, why, "see Submission in /openapi.json"); };
-  const auto is_shallow = [&](int depth, Json::parse_event_t, const Json&) { return depth < 3 ? true : throw refuse("the request is nested too deeply"); };
+  const auto refuse = [](const std::string& why) {
+    return SqlError({}, why, "see Submission in /openapi.json");
+  };
+  const auto is_shallow = [&](int depth, Json::parse_event_t, const Json&) {
+    return depth < 3 ? true : throw refuse("the request is nested too deeply");
+  };
   const Json request = Json::parse(body, is_shallow, false);
-  if (!request.is_object() || !request.contains("sql")) throw refuse("the request is not a JSON object with \"sql\"");
+  if (!request.is_object() || !request.contains("sql"))
+    throw refuse("the request is not a JSON object with \"sql\"");
   QuerySpec spec{.script = {.name = "the script"}};
   bool replaces = false;
   bool is_dry_run = false;
@@ -90,7 +102,9 @@ std::optional<Answer> answer_for_query(Node& node, const Call& call, std::string
   const std::string name(rest.substr(0, rest.find('/')));
   const std::string action = call.method + std::string(rest.substr(name.size()));
   if (action == "GET") return json_answer(to_json(node.query(name), true));
-  if (action == "GET/results") return Answer{.content_type = "text/event-stream", .more = stream_events(node.results(name), call.last_event_id)};
+  if (action == "GET/results")
+    return Answer{.content_type = "text/event-stream",
+                  .more = stream_events(node.results(name), call.last_event_id)};
   if (action == "POST/resume") return admit(node, {name}, Intent::Resume, false);
   if (action != "DELETE" && action != "POST/stop") return std::nullopt;
   action == "DELETE" ? node.cancel(name) : node.stop(name);
@@ -100,14 +114,18 @@ std::optional<Answer> answer_for_query(Node& node, const Call& call, std::string
 
 std::optional<Answer> route(Node& node, const Call& call) {
   const std::string& path = call.path;
-  if (path.starts_with(kQueries) && path.size() > kQueries.size() + 1 && path[kQueries.size()] == '/') {
+  if (path.starts_with(kQueries) && path.size() > kQueries.size() + 1 &&
+      path[kQueries.size()] == '/') {
     return answer_for_query(node, call, std::string_view(path).substr(kQueries.size() + 1));
   }
   if (call.method == "POST" && path == kQueries) return submit(node, call.body);
   if (call.method != "GET") return std::nullopt;
   if (path == "/healthz") return Answer{200, "text/plain", "ok\n"};
-  if (path == "/readyz") return node.status().trouble.empty() ? Answer{200, "text/plain", "ready\n"} : Answer{503, "text/plain", "not ready\n"};
-  if (path == "/metrics") return Answer{200, "text/plain; version=0.0.4", render_metrics(node.status(), node.queries())};
+  if (path == "/readyz")
+    return node.status().trouble.empty() ? Answer{200, "text/plain", "ready\n"}
+                                         : Answer{503, "text/plain", "not ready\n"};
+  if (path == "/metrics")
+    return Answer{200, "text/plain; version=0.0.4", render_metrics(node.status(), node.queries())};
   if (path == "/api/v1/node") return json_answer(to_json(node.status()));
   if (path == "/openapi.json") {
     return Answer{.body =
@@ -118,7 +136,8 @@ std::optional<Answer> route(Node& node, const Call& call) {
   if (path == kQueries) {
     for (const QueryStatus& query : node.queries()) list.push_back(to_json(query, false));
   } else if (path == "/api/v1/tables") {
-    for (const auto& [name, statement] : node.catalog()) list.push_back({{"name", name}, {"statement", hide_secrets(statement)}});
+    for (const auto& [name, statement] : node.catalog())
+      list.push_back({{"name", name}, {"statement", hide_secrets(statement)}});
   } else {
     return std::nullopt;
   }
@@ -127,12 +146,15 @@ std::optional<Answer> route(Node& node, const Call& call) {
 
 }  // namespace
 
-Answer error_answer(int status, const std::string& message, const std::string& hint) { return answer_for(status, RunError(message, hint)); }
+Answer error_answer(int status, const std::string& message, const std::string& hint) {
+  return answer_for(status, RunError(message, hint));
+}
 
 Answer answer(Node& node, const Call& call) {
   try {
     if (std::optional<Answer> found = route(node, call)) return std::move(*found);
-    return error_answer(404, fmt::format("there is no route {} {}", call.method, quote(call.path)), "/openapi.json lists them");
+    return error_answer(404, fmt::format("there is no route {} {}", call.method, quote(call.path)),
+                        "/openapi.json lists them");
   } catch (const SqlError& error) {
     return answer_for(400, error);
   } catch (const NoSuchQuery& error) {

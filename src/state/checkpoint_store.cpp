@@ -19,7 +19,8 @@ CheckpointStore::CheckpointStore(StateFolder& folder, std::string query,
     : folder_(folder),
       query_(std::move(query)),
       origin_(latest ? latest->origin : origin),
-      number_(latest ? latest->id.number : origin.number), chains_(folder, query_, settings) {
+      number_(latest ? latest->id.number : origin.number),
+      chains_(folder, query_, settings) {
   if (latest) kept_.push_back(std::move(*latest));
 }
 

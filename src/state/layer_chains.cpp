@@ -28,7 +28,8 @@ LayerChains::Written LayerChains::write(std::vector<NamedState> states, int64_t 
   return written;
 }
 
-void LayerChains::write_layer(const NamedState& named, int64_t checkpoint, Chain& chain, Written& written) {
+void LayerChains::write_layer(const NamedState& named, int64_t checkpoint, Chain& chain,
+                              Written& written) {
   Storage& storage = folder_.storage();
   LayerWriter blocks(settings_.inline_bytes, [&] {
     const std::string name = layer_file_name(owner_, checkpoint, written.new_files++);

@@ -14,17 +14,24 @@ using enum Node::Intent;
 
 std::string trades(int rate = 1000) {
   return fmt::format(
-      "CREATE TABLE t (`time` BIGINT, ticker STRING, price INT, quantity INT, ts AS TO_TIMESTAMP_LTZ(`time`, 3), WATERMARK FOR ts AS ts - INTERVAL '0.001' SECOND)"
-      " WITH ('connector' = 'trades', 'rows-per-second' = '{}', 'tickers' = '2');\n", rate);
+      "CREATE TABLE t (`time` BIGINT, ticker STRING, price INT, quantity INT, ts AS "
+      "TO_TIMESTAMP_LTZ(`time`, 3), WATERMARK FOR ts AS ts - INTERVAL '0.001' SECOND)"
+      " WITH ('connector' = 'trades', 'rows-per-second' = '{}', 'tickers' = '2');\n",
+      rate);
 }
 
-std::string windowed(std::string_view what, std::string_view seconds = "0.1", std::string_view where = "") {
-  return fmt::format("SELECT ticker, {} AS v FROM TUMBLE(TABLE t, DESCRIPTOR(ts), INTERVAL '{}' SECOND) {} GROUP BY window_start, window_end, ticker", what, seconds, where);
+std::string windowed(std::string_view what, std::string_view seconds = "0.1",
+                     std::string_view where = "") {
+  return fmt::format(
+      "SELECT ticker, {} AS v FROM TUMBLE(TABLE t, DESCRIPTOR(ts), INTERVAL '{}' SECOND) {} GROUP "
+      "BY window_start, window_end, ticker",
+      what, seconds, where);
 }
 
 std::string reused(const Verdict& verdict) {
   std::string names;
-  for (const Verdict::Step& step : verdict.steps) names += step.sharers > 0 && step.name != "Calc" ? step.name + " " : "";
+  for (const Verdict::Step& step : verdict.steps)
+    names += step.sharers > 0 && step.name != "Calc" ? step.name + " " : "";
   return names;
 }
 
@@ -37,7 +44,9 @@ size_t sharers_of(SimulatedNode& node, const std::string& name, std::string_view
 // The times of a paced stream of 1,000 rows a second have no gap and no repeat.
 void expect_each_once(const Lines& rows, size_t least) {
   ASSERT_GE(rows.size(), least);
-  const auto number = [](const std::string& row) { return std::stoll(row.substr(row.find(':') + 1)); };
+  const auto number = [](const std::string& row) {
+    return std::stoll(row.substr(row.find(':') + 1));
+  };
   for (size_t i = 1; i < rows.size(); ++i) ASSERT_EQ(number(rows[i]), number(rows[i - 1]) + 1);
 }
 
@@ -60,16 +69,19 @@ class OnANode : public testing::Test {
 TEST_F(OnANode, AQueryReusesAllThatItCan) {
   node().submit("first", windowed("COUNT(*)"));
   const std::pair<std::string, std::string_view> cases[] = {
-      {"SELECT v AS other FROM (" + windowed("COUNT(*)") + ") WHERE v > 3", "Scan(t) Slices WindowAggregate "},
+      {"SELECT v AS other FROM (" + windowed("COUNT(*)") + ") WHERE v > 3",
+       "Scan(t) Slices WindowAggregate "},
       {windowed("COUNT(*)", "0.3"), "Scan(t) Slices "},
       {windowed("MAX(price)"), "Scan(t) Slices "},
       {windowed("COUNT(*)", "0.05"), "Scan(t) "},
       {windowed("COUNT(*)", "0.1", "WHERE price > 5 AND quantity < 200"), "Scan(t) "},
-      {windowed("COUNT(*)", "0.1", "WHERE 200 > quantity AND 5 < price"), "Scan(t) Slices WindowAggregate "},
+      {windowed("COUNT(*)", "0.1", "WHERE 200 > quantity AND 5 < price"),
+       "Scan(t) Slices WindowAggregate "},
       {"SELECT ticker, COUNT(*) FROM t GROUP BY ticker", "Scan(t) "},
       {"SELECT ticker, COUNT(*) FROM t GROUP BY ticker", "Scan(t) "},
       {trades(999) + windowed("COUNT(*)"), ""}};
-  for (int i = 0; const auto& [sql, expected] : cases) EXPECT_EQ(reused(node().submit(fmt::format("q{}", ++i), sql)), expected) << sql;
+  for (int i = 0; const auto& [sql, expected] : cases)
+    EXPECT_EQ(reused(node().submit(fmt::format("q{}", ++i), sql)), expected) << sql;
 }
 
 TEST_F(OnANode, SharersStillShareAfterACrash) {
@@ -86,7 +98,8 @@ TEST_F(OnANode, SharersStillShareAfterACrash) {
 
 TEST_F(OnANode, ADryRunChangesNothing) {
   node().submit("first", windowed("COUNT(*)"));
-  const Verdict verdict = node().start({"second", {"", "CREATE VIEW v AS SELECT 1;" + windowed("SUM(price)")}}, Add, true);
+  const Verdict verdict = node().start(
+      {"second", {"", "CREATE VIEW v AS SELECT 1;" + windowed("SUM(price)")}}, Add, true);
   node().run_for(10);
   EXPECT_EQ(reused(verdict), "Scan(t) Slices ");
   EXPECT_EQ(node()->queries().size(), 1);
@@ -95,19 +108,24 @@ TEST_F(OnANode, ADryRunChangesNothing) {
 }
 
 TEST_F(OnANode, AnEditKeepsStateAndItsPlaceAmongTheSharers) {
-  const auto count = [](std::string_view rest) { return into("count", fmt::format("SELECT ticker, COUNT(*) AS n FROM t {}", rest), true); };
+  const auto count = [](std::string_view rest) {
+    return into("count", fmt::format("SELECT ticker, COUNT(*) AS n FROM t {}", rest), true);
+  };
   node().submit("other", "SELECT * FROM t");
   node().submit("count", count("GROUP BY ticker"));
   node().run_for(1000);
   node().submit("count", count("WHERE price > 0 GROUP BY ticker"), Replace);
-  EXPECT_THAT([&] { node().submit("count", count("GROUP BY ticker, price"), Replace); }, ThrowsMessage<SqlError>(HasSubstr("cannot keep its saved state")));
+  EXPECT_THAT([&] { node().submit("count", count("GROUP BY ticker, price"), Replace); },
+              ThrowsMessage<SqlError>(HasSubstr("cannot keep its saved state")));
   EXPECT_EQ(sharers_of(node(), "count", "Scan(t)"), 2);
   node().run_for(1000);
   node().stop("count");
   const QueryStatus query = node()->query("count");
-  const uint64_t rows = query.position[0].progress.position.offset - query.joining.splits[0].progress.position.offset;
+  const uint64_t rows =
+      query.position[0].progress.position.offset - query.joining.splits[0].progress.position.offset;
   const auto has = [](uint64_t count) { return HasSubstr(fmt::format(":{}}}", count)); };
-  EXPECT_THAT(output_of(storage_, "count"), testing::UnorderedElementsAre(has(rows / 2), has((rows + 1) / 2)));
+  EXPECT_THAT(output_of(storage_, "count"),
+              testing::UnorderedElementsAre(has(rows / 2), has((rows + 1) / 2)));
 }
 
 TEST_F(OnANode, AFailingExpressionFailsOnlyItsQuery) {
@@ -123,7 +141,9 @@ TEST_F(OnANode, AFailingExpressionFailsOnlyItsQuery) {
 }
 
 TEST_F(OnANode, ABadValueReachesOnlyTheQueriesThatReadIt) {
-  node().submit("", fmt::format("CREATE TABLE u (`time` BIGINT, r AS 1 / (`time` - {})) WITH ('connector' = 'trades', 'rows-per-second' = '1000')", node().now() + 500));
+  node().submit("", fmt::format("CREATE TABLE u (`time` BIGINT, r AS 1 / (`time` - {})) WITH "
+                                "('connector' = 'trades', 'rows-per-second' = '1000')",
+                                node().now() + 500));
   node().submit("good", into("good", "SELECT `time` FROM u"));
   node().submit("bad", "SELECT r FROM u");
   node().run_for(1000);
@@ -142,7 +162,8 @@ TEST_F(OnANode, TheLargestQueryGoesWhenMemoryIsShort) {
 }
 
 std::string behind_valve(const std::string& name) {
-  return "CREATE TABLE dam WITH ('connector' = 'valve') AS SELECT * FROM t;" + into(name, "SELECT `time` FROM t");
+  return "CREATE TABLE dam WITH ('connector' = 'valve') AS SELECT * FROM t;" +
+         into(name, "SELECT `time` FROM t");
 }
 
 TEST_F(OnANode, ABlockedSinkHoldsNobodyBackAndLosesNothing) {
@@ -187,7 +208,10 @@ TEST_F(OnANode, ANamedStreamCarriesEachRowOnceThroughCrashesAndFailures) {
     node().run_for(150);
     if (seed % 5 == 1) node().submit(seed % 2 == 0 ? "reader" : "writer", "", Resume);
   }
-  node().submit("writer", fmt::format("INSERT INTO s SELECT `time` + 0 / (`time` - {}) FROM t", node().now() + 250), Replace);
+  node().submit(
+      "writer",
+      fmt::format("INSERT INTO s SELECT `time` + 0 / (`time` - {}) FROM t", node().now() + 250),
+      Replace);
   node().run_for(500);
   ASSERT_EQ(node()->query("writer").state, QueryState::Failed);
   node().submit("writer", "INSERT INTO s SELECT `time` FROM t", Replace);
@@ -196,8 +220,11 @@ TEST_F(OnANode, ANamedStreamCarriesEachRowOnceThroughCrashesAndFailures) {
 }
 
 TEST_F(OnANode, AKeyedStreamSharesARunningAggregate) {
-  node().submit("", "CREATE TABLE s (ticker STRING PRIMARY KEY NOT ENFORCED, n BIGINT) WITH ('connector' = 'stream')");
-  node().submit("writer", "INSERT INTO s SELECT ticker, LEAST(COUNT(*), 400) FROM t GROUP BY ticker");
+  node().submit("",
+                "CREATE TABLE s (ticker STRING PRIMARY KEY NOT ENFORCED, n BIGINT) WITH "
+                "('connector' = 'stream')");
+  node().submit("writer",
+                "INSERT INTO s SELECT ticker, LEAST(COUNT(*), 400) FROM t GROUP BY ticker");
   node().run_for(300);
   node().submit("reader", into("reader", "SELECT SUM(n) AS total FROM s", true));
   node().run_for(200);

@@ -19,8 +19,10 @@ constexpr std::string_view kColumns =
 constexpr int64_t kRate = 500;
 
 std::string generator(std::string_view more) {
-  return fmt::format("CREATE TABLE t {} WITH ('connector' = 'trades', 'rows-per-second' = '{}', 'values' = 'varied', 'tickers' = '5', 'disorder' = '45 ms', 'start-time' = '{}', {});\n",
-                     kColumns, kRate, SimulatedJob::kNow, more);
+  return fmt::format(
+      "CREATE TABLE t {} WITH ('connector' = 'trades', 'rows-per-second' = '{}', 'values' = "
+      "'varied', 'tickers' = '5', 'disorder' = '45 ms', 'start-time' = '{}', {});\n",
+      kColumns, kRate, SimulatedJob::kNow, more);
 }
 
 struct Shape {
@@ -30,26 +32,47 @@ struct Shape {
 };
 
 Shape random_shape(Random& random) {
-  const auto pick = [&](std::initializer_list<std::string_view> choices) { return choices.begin()[random.below(choices.size())]; };
+  const auto pick = [&](std::initializer_list<std::string_view> choices) {
+    return choices.begin()[random.below(choices.size())];
+  };
   const auto windows = [&] {
-    return fmt::format(fmt::runtime(pick({"TUMBLE({}'0.05' SECOND)", "TUMBLE({}'0.1' SECOND)", "HOP({}'0.05' SECOND, INTERVAL '0.15' SECOND)",
-                                          "HOP({}'0.02' SECOND, INTERVAL '0.1' SECOND)", "CUMULATE({}'0.05' SECOND, INTERVAL '0.2' SECOND)"})),
+    return fmt::format(fmt::runtime(pick({"TUMBLE({}'0.05' SECOND)", "TUMBLE({}'0.1' SECOND)",
+                                          "HOP({}'0.05' SECOND, INTERVAL '0.15' SECOND)",
+                                          "HOP({}'0.02' SECOND, INTERVAL '0.1' SECOND)",
+                                          "CUMULATE({}'0.05' SECOND, INTERVAL '0.2' SECOND)"})),
                        "TABLE t, DESCRIPTOR(ts), INTERVAL ");
   };
-  const std::string_view filter = pick({"", "", "WHERE price > 30000", "WHERE 30000 < price", "WHERE quantity < 700"});
+  const std::string_view filter =
+      pick({"", "", "WHERE price > 30000", "WHERE 30000 < price", "WHERE quantity < 700"});
   const auto counted = [&](const std::string& from) {
-    return fmt::format("SELECT window_start AS s, window_end AS e, ticker, {} AS v FROM {} {} GROUP BY window_start, window_end, ticker",
-                       pick({"COUNT(*)", "COUNT(*)", "SUM(price)", "MAX(quantity)", "SUM(price % 7 * quantity) + COUNT(*)", "COUNT(DISTINCT price % 5)"}), from, filter);
+    return fmt::format(
+        "SELECT window_start AS s, window_end AS e, ticker, {} AS v FROM {} {} GROUP BY "
+        "window_start, window_end, ticker",
+        pick({"COUNT(*)", "COUNT(*)", "SUM(price)", "MAX(quantity)",
+              "SUM(price % 7 * quantity) + COUNT(*)", "COUNT(DISTINCT price % 5)"}),
+        from, filter);
   };
   const std::string from = windows();
   switch (random.below(9)) {
-    case 0: return {fmt::format("SELECT `time`, {} AS v FROM t {}", pick({"price", "price + quantity", "ticker"}), filter), false};
-    case 1: return {fmt::format("SELECT ticker, SUM(quantity) AS v FROM t {} GROUP BY ticker", filter), false, true};
+    case 0:
+      return {fmt::format("SELECT `time`, {} AS v FROM t {}",
+                          pick({"price", "price + quantity", "ticker"}), filter),
+              false};
+    case 1:
+      return {fmt::format("SELECT ticker, SUM(quantity) AS v FROM t {} GROUP BY ticker", filter),
+              false, true};
     case 2: return {fmt::format("SELECT * FROM ({}) WHERE v > 2", counted(from))};
-    case 3: return {fmt::format("SELECT * FROM (SELECT *, ROW_NUMBER() OVER (PARTITION BY s, e ORDER BY v DESC, ticker) AS n FROM ({})) WHERE n <= 2", counted(from))};
+    case 3:
+      return {
+          fmt::format("SELECT * FROM (SELECT *, ROW_NUMBER() OVER (PARTITION BY s, e ORDER BY v "
+                      "DESC, ticker) AS n FROM ({})) WHERE n <= 2",
+                      counted(from))};
     case 4: {
       const std::string left = counted(from);
-      return {fmt::format("SELECT a.s, a.e, a.ticker, a.v, b.v AS w FROM ({}) a JOIN ({}) b ON a.s = b.s AND a.e = b.e AND a.ticker = b.ticker", left, counted(from))};
+      return {
+          fmt::format("SELECT a.s, a.e, a.ticker, a.v, b.v AS w FROM ({}) a JOIN ({}) b ON a.s = "
+                      "b.s AND a.e = b.e AND a.ticker = b.ticker",
+                      left, counted(from))};
     }
     default: return {counted(from)};
   }
@@ -74,25 +97,32 @@ class NodeTrial {
     while (!queries_.empty() && !testing::Test::HasFailure()) finish(queries_.begin()->first);
     node_->run_for(3'000);
     const NodeStatus status = (*node_)->status();
-    EXPECT_EQ(std::tuple(status.jobs, status.shared_parts, status.state_bytes), std::tuple(0, 0, 0));
+    EXPECT_EQ(std::tuple(status.jobs, status.shared_parts, status.state_bytes),
+              std::tuple(0, 0, 0));
     EXPECT_THAT(storage_.files_under("state/layers"), testing::IsEmpty());
     EXPECT_THAT(storage_.files_under("out"), testing::Each(testing::Not(testing::HasSubstr("/."))));
   }
 
  private:
   void start() {
-    NodeSetup setup{Schedule::random(random_.next()), now_ + random_.between(0, 200), random_.between(10, 300)};
+    NodeSetup setup{Schedule::random(random_.next()), now_ + random_.between(0, 200),
+                    random_.between(10, 300)};
     setup.inline_bytes = random_.one_in(2) ? 0 : 64 << 10;
     node_.emplace(storage_, setup);
     // One that was not yet stored had not been promised, and one with no checkpoint starts anew.
     std::erase_if(queries_, [&](const auto& entry) {
-      return std::ranges::count((*node_)->queries(), entry.first, [](const QueryStatus& query) { return query.spec.name; }) == 0;
+      return std::ranges::count((*node_)->queries(), entry.first,
+                                [](const QueryStatus& query) { return query.spec.name; }) == 0;
     });
   }
 
   void move() {
     const uint64_t choice = queries_.empty() ? 0 : random_.below(12);
-    const std::string some = queries_.empty() ? "" : std::next(queries_.begin(), static_cast<ptrdiff_t>(random_.below(queries_.size())))->first;
+    const std::string some =
+        queries_.empty()
+            ? ""
+            : std::next(queries_.begin(), static_cast<ptrdiff_t>(random_.below(queries_.size())))
+                  ->first;
     if (choice < 5) {
       add();
     } else if (choice < 7) {
@@ -112,15 +142,18 @@ class NodeTrial {
   }
 
   std::string script_of(const std::string& name) const {
-    return generator("'scan.startup.mode' = 'latest-offset'") + into(name, queries_.at(name).select, queries_.at(name).updates);
+    return generator("'scan.startup.mode' = 'latest-offset'") +
+           into(name, queries_.at(name).select, queries_.at(name).updates);
   }
 
   void add() {
     const std::string name = fmt::format("q{}", ++tally_.queries);
-    queries_[name] = !queries_.empty() && random_.one_in(4) ? queries_.begin()->second : random_shape(random_);
+    queries_[name] =
+        !queries_.empty() && random_.one_in(4) ? queries_.begin()->second : random_shape(random_);
     submitted_[name] = (node_->now() - SimulatedJob::kNow) / kMillisPerSecond * kRate;
     const Verdict verdict = node_->start({name, {name, script_of(name)}});
-    tally_.reuses += static_cast<int>(std::ranges::count_if(verdict.steps, &Verdict::Step::sharers));
+    tally_.reuses +=
+        static_cast<int>(std::ranges::count_if(verdict.steps, &Verdict::Step::sharers));
     if (random_.one_in(2)) node_->settle(name);
   }
 
@@ -141,7 +174,8 @@ class NodeTrial {
 
   void finish(const std::string name) {
     node_->settle(name);
-    if ((*node_)->query(name).state == QueryState::Stopped) node_->submit(name, "", Node::Intent::Resume);
+    if ((*node_)->query(name).state == QueryState::Stopped)
+      node_->submit(name, "", Node::Intent::Resume);
     node_->run_for(20);
     node_->stop(name);
     const QueryStatus query = (*node_)->query(name);
@@ -152,28 +186,46 @@ class NodeTrial {
     tally_.rows += rows.size();
     // One that has opened the reader began at some whole second since it was submitted.
     std::vector<Lines> expected;
-    for (const Joining::Split& split : query.joining.splits) expected.push_back(alone(shape, query, row_at(split)));
-    for (uint64_t first = submitted_[name]; query.joining.splits.empty() && first <= row_at(query.position.at(0)); first += kRate) {
+    for (const Joining::Split& split : query.joining.splits)
+      expected.push_back(alone(shape, query, row_at(split)));
+    for (uint64_t first = submitted_[name];
+         query.joining.splits.empty() && first <= row_at(query.position.at(0)); first += kRate) {
       if (expected.emplace_back(alone(shape, query, first)) == rows) break;
     }
-    EXPECT_EQ(rows, expected.back() == rows ? expected.back() : expected[0]) << name << ": " << shape.select;
+    EXPECT_EQ(rows, expected.back() == rows ? expected.back() : expected[0])
+        << name << ": " << shape.select;
     node_->cancel(name);
   }
 
-  static uint64_t row_at(const Joining::Split& split) { return split.progress.position.offset + split.progress.rows_past_position; }
+  static uint64_t row_at(const Joining::Split& split) {
+    return split.progress.position.offset + split.progress.rows_past_position;
+  }
 
   // With windows it reads from a little earlier, to start with the same watermark.
   static Lines alone(const Shape& shape, const QueryStatus& query, uint64_t first) {
     MemoryStorage storage;
     const uint64_t end = row_at(query.position.at(0));
     const bool has_joined = query.joining.highest_time != kNoWatermark;
-    const uint64_t skipped = shape.has_windows && has_joined ? first - std::min(first, kRate / 10UL) : first;
-    run(storage, generator(fmt::format("'number-of-rows' = '{}'", end)) + "CREATE TABLE rows_read WITH ('connector' = 'filesystem', 'path' = 'in', 'format' = 'json') AS " +
-                     fmt::format("SELECT `time`, ticker, price, quantity FROM t LIMIT 1000000 OFFSET {}", skipped), true);
-    const std::string gate = shape.has_windows && has_joined ? fmt::format(" WHERE s > TIMESTAMP '{}'", format_time(query.joining.highest_time)) : "";
+    const uint64_t skipped =
+        shape.has_windows && has_joined ? first - std::min(first, kRate / 10UL) : first;
+    run(storage,
+        generator(fmt::format("'number-of-rows' = '{}'", end)) +
+            "CREATE TABLE rows_read WITH ('connector' = 'filesystem', 'path' = 'in', 'format' = "
+            "'json') AS " +
+            fmt::format("SELECT `time`, ticker, price, quantity FROM t LIMIT 1000000 OFFSET {}",
+                        skipped),
+        true);
+    const std::string gate =
+        shape.has_windows && has_joined
+            ? fmt::format(" WHERE s > TIMESTAMP '{}'", format_time(query.joining.highest_time))
+            : "";
     storage.write("in/none.json", "");
-    run(storage, fmt::format("CREATE TABLE t {} WITH ('connector' = 'filesystem', 'path' = 'in', 'format' = 'json', 'source.monitor-interval' = '1 h');\n", kColumns) +
-                     into("alone", "SELECT * FROM (" + shape.select + ")" + gate, shape.updates), false);
+    run(storage,
+        fmt::format("CREATE TABLE t {} WITH ('connector' = 'filesystem', 'path' = 'in', 'format' = "
+                    "'json', 'source.monitor-interval' = '1 h');\n",
+                    kColumns) +
+            into("alone", "SELECT * FROM (" + shape.select + ")" + gate, shape.updates),
+        false);
     return output_of(storage, "alone");
   }
 
@@ -211,8 +263,10 @@ TEST(Sharing, ChangesNoResultAndLeavesNothingBehind) {
     ASSERT_FALSE(HasFailure()) << "to replay: WEIR_NODE_SEED=" << seed << " WEIR_NODE_SEEDS=1";
   }
   EXPECT_GT(tally.joiners, count);
-  fmt::print("{} queries, of which {} joined late and reused {} steps; {} crashes, {} replacements, {} rows\n", tally.queries, tally.joiners,
-             tally.reuses, tally.crashes, tally.replacements, tally.rows);
+  fmt::print(
+      "{} queries, of which {} joined late and reused {} steps; {} crashes, {} replacements, {} "
+      "rows\n",
+      tally.queries, tally.joiners, tally.reuses, tally.crashes, tally.replacements, tally.rows);
 }
 
 }  // namespace

@@ -30,7 +30,9 @@ class Valve final : public Connector {
   std::string_view kind() const override { return "valve"; }
   bool is_readable() const override { return false; }
   bool is_writable() const override { return true; }
-  std::unique_ptr<Sink> open_sink(const WriteRequest& request) const override { return std::make_unique<ValveSink>(is_shut_, request.task); }
+  std::unique_ptr<Sink> open_sink(const WriteRequest& request) const override {
+    return std::make_unique<ValveSink>(is_shut_, request.task);
+  }
 
  private:
   const bool& is_shut_;
@@ -54,9 +56,15 @@ SimulatedNode::SimulatedNode(MemoryStorage& storage, const NodeSetup& setup)
       simulation_(setup.schedule.workers, setup.schedule.seed, setup.start),
       node_(simulation_.scheduler(), folder_,
             {.connectors = connectors,
-             .environment = {storage, *output_, [this](const std::string& text) { warnings.push_back(text); }, mix(setup.schedule.seed + setup.start)},
-             .checkpoint_interval_ms = setup.interval_ms, .memory_bytes = setup.memory_bytes, .batch_rows = setup.schedule.batch_rows,
-             .quota_bytes = 4 << 20, .shares = setup.shares, .layers = {.inline_bytes = setup.inline_bytes}}) {}
+             .environment = {storage, *output_,
+                             [this](const std::string& text) { warnings.push_back(text); },
+                             mix(setup.schedule.seed + setup.start)},
+             .checkpoint_interval_ms = setup.interval_ms,
+             .memory_bytes = setup.memory_bytes,
+             .batch_rows = setup.schedule.batch_rows,
+             .quota_bytes = 4 << 20,
+             .shares = setup.shares,
+             .layers = {.inline_bytes = setup.inline_bytes}}) {}
 
 Verdict SimulatedNode::start(QuerySpec spec, Node::Intent intent, bool is_dry_run) {
   const std::shared_ptr<Application> application = node_.apply(std::move(spec), intent, is_dry_run);
@@ -64,7 +72,8 @@ Verdict SimulatedNode::start(QuerySpec spec, Node::Intent intent, bool is_dry_ru
   return node_.decide(*application);
 }
 
-Verdict SimulatedNode::submit(const std::string& name, const std::string& sql, Node::Intent intent) {
+Verdict SimulatedNode::submit(const std::string& name, const std::string& sql,
+                              Node::Intent intent) {
   Verdict verdict = start({name, {name + ".sql", sql}}, intent);
   settle(name);
   return verdict;
@@ -81,7 +90,8 @@ void SimulatedNode::cancel(const std::string& name) {
 }
 
 void SimulatedNode::settle(const std::string& name) {
-  EXPECT_TRUE(simulation_.run_until([&] { return node_.is_settled(name); }, 30'000)) << name << testing::PrintToString(warnings);
+  EXPECT_TRUE(simulation_.run_until([&] { return node_.is_settled(name); }, 30'000))
+      << name << testing::PrintToString(warnings);
 }
 
 void SimulatedNode::shut_down() {
@@ -96,7 +106,10 @@ Lines output_of(const MemoryStorage& storage, const std::string& name) {
 }
 
 std::string into(const std::string& name, const std::string& select, bool updates) {
-  return fmt::format("CREATE TABLE result_rows WITH ('connector' = 'filesystem', 'path' = 'out/{}', 'format' = '{}') AS {};\n", name, updates ? "debezium-json" : "json", select);
+  return fmt::format(
+      "CREATE TABLE result_rows WITH ('connector' = 'filesystem', 'path' = 'out/{}', 'format' = "
+      "'{}') AS {};\n",
+      name, updates ? "debezium-json" : "json", select);
 }
 
 }  // namespace weir

@@ -37,7 +37,8 @@ class SimulatedNode {
   // Returns once it is admitted or not.
   Verdict start(QuerySpec spec, Node::Intent intent = Node::Intent::Add, bool is_dry_run = false);
   // These return once they are carried out.
-  Verdict submit(const std::string& name, const std::string& sql, Node::Intent intent = Node::Intent::Add);
+  Verdict submit(const std::string& name, const std::string& sql,
+                 Node::Intent intent = Node::Intent::Add);
   void stop(const std::string& name);
   void cancel(const std::string& name);
   void settle(const std::string& name);

@@ -19,7 +19,8 @@ class GeneratedSplit final : public Split {
       : generator_(std::make_shared<const Generator>(std::move(generator))),
         context_(context),
         clock_(context.task.scheduler().clock()),
-        start_ns_(clock_.steady_ns()), next_row_(generator_->first_row) {
+        start_ns_(clock_.steady_ns()),
+        next_row_(generator_->first_row) {
     if (generator_->rows_per_second)
       start_ns_ += (generator_->origin.time - clock_.now()) * kNanosPerMilli;
   }
@@ -45,7 +46,9 @@ class GeneratedSplit final : public Split {
     return rows;
   }
 
-  void make_exact(SplitProgress& progress) const override { progress.position.offset = std::max(progress.position.offset, first_row_); }
+  void make_exact(SplitProgress& progress) const override {
+    progress.position.offset = std::max(progress.position.offset, first_row_);
+  }
 
   void seek(SplitPosition position) override {
     first_row_ = next_row_ = position.offset;
@@ -72,13 +75,18 @@ class GeneratedSplit final : public Split {
   void start(size_t count) {
     const uint64_t first = std::exchange(next_row_, next_row_ + count);
     last_start_ns_ = clock_.steady_ns();
-    const int64_t born_ns = generator_->rows_per_second ? start_ns_ + static_cast<int64_t>(static_cast<double>(first) * 1e9 / *generator_->rows_per_second) : 0;
+    const int64_t born_ns =
+        generator_->rows_per_second
+            ? start_ns_ + static_cast<int64_t>(static_cast<double>(first) * 1e9 /
+                                               *generator_->rows_per_second)
+            : 0;
     making_.push_back(Pending<SplitRows>::on_worker(
         context_.task, [generator = generator_, &context = context_, first, count, born_ns] {
           const MeteredWork work(context.meter);
           SplitRows rows{.batch = generator->make_rows(generator->origin, first, count),
                          .start = {first, first},
-                         .next = {first + count, first + count}, .born_ns = born_ns};
+                         .next = {first + count, first + count},
+                         .born_ns = born_ns};
           context.prepare(rows);
           return rows;
         }));

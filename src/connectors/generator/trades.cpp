@@ -65,7 +65,9 @@ class Trades final : public Connector {
   bool is_readable() const override { return true; }
   bool is_writable() const override { return false; }
   bool is_endless() const override { return settings_.rows == UINT64_MAX; }
-  bool is_live() const override { return is_endless() && settings_.paced && (!settings_.start || settings_.skips_to_now); }
+  bool is_live() const override {
+    return is_endless() && settings_.paced && (!settings_.start || settings_.skips_to_now);
+  }
 
   std::unique_ptr<Source> open_source(const ReadRequest& request) const override {
     const Timestamp now = request.context.task.scheduler().clock().now();
@@ -84,7 +86,8 @@ class Trades final : public Connector {
                         .catches_up = !settings.start || settings.skips_to_now};
     if (settings.skips_to_now) {
       generator.origin.time = *settings.start;
-      generator.first_row = static_cast<uint64_t>(std::max<Timestamp>(this_second - *settings.start, 0) / kMillisPerSecond * settings.rate);
+      generator.first_row = static_cast<uint64_t>(
+          std::max<Timestamp>(this_second - *settings.start, 0) / kMillisPerSecond * settings.rate);
     }
     if (settings.paced) generator.rows_per_second = static_cast<double>(settings.rate);
     generator.make_rows = [settings, popularity, wanted](const GeneratorOrigin& origin,
@@ -115,10 +118,12 @@ std::unique_ptr<Connector> make_trades(const TableDefinition& table, OptionReade
   settings.disorder_ms = options.duration_ms("disorder").value_or(0);
   settings.seed = options.integer("seed", 0, INT64_MAX).value_or(1);
   settings.start = options.integer("start-time", kEarliestTimestamp, kLatestTimestamp);
-  const bool is_latest = options.choice("scan.startup.mode", {"earliest-offset", "latest-offset"}) == 1;
+  const bool is_latest =
+      options.choice("scan.startup.mode", {"earliest-offset", "latest-offset"}) == 1;
   settings.skips_to_now = is_latest && settings.start;
   settings.paced = options.boolean("paced").value_or(is_latest || !settings.start);
-  if (is_latest && !settings.paced) options.reject("paced", "only a paced stream has a latest offset");
+  if (is_latest && !settings.paced)
+    options.reject("paced", "only a paced stream has a latest offset");
   return std::make_unique<Trades>(settings, std::move(parts));
 }
 

@@ -35,7 +35,9 @@ class Kafka final : public Connector {
   bool reads_upserts() const override { return table_->is_upsert; }
   bool writes_upserts() const override { return table_->is_upsert; }
   bool is_endless() const override { return !source_options_.stop; }
-  bool is_live() const override { return is_endless() && source_options_.start.kind == OffsetRule::Kind::Latest; }
+  bool is_live() const override {
+    return is_endless() && source_options_.start.kind == OffsetRule::Kind::Latest;
+  }
   Schema metadata() const override { return metadata_; }
   Schema writable_metadata() const override { return output_.writable_metadata(); }
 

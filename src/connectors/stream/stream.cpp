@@ -20,9 +20,13 @@ std::string name_with_columns(const TableDefinition& table) {
 
 class Subscription final : public Split {
  public:
-  Subscription(std::string name, std::shared_ptr<StreamLog::Reader> reader, const ReadRequest& request)
-      : name_(std::move(name)), reader_(std::move(reader)), columns_(request.columns.begin(), request.columns.end()),
-        context_(request.context), start_(reader_->offset()) {}
+  Subscription(std::string name, std::shared_ptr<StreamLog::Reader> reader,
+               const ReadRequest& request)
+      : name_(std::move(name)),
+        reader_(std::move(reader)),
+        columns_(request.columns.begin(), request.columns.end()),
+        context_(request.context),
+        start_(reader_->offset()) {}
 
   const std::string& name() const override { return name_; }
 
@@ -40,7 +44,10 @@ class Subscription final : public Split {
   SplitRows take() override {
     const StreamLog::Chunk chunk = *std::exchange(next_, std::nullopt);
     const uint64_t end = chunk.offset + chunk.rows.rows;
-    SplitRows rows{.batch = {chunk.rows.rows, {}, chunk.rows.changes}, .start = {chunk.offset, chunk.offset}, .next = {end, end}, .born_ns = chunk.born_ns};
+    SplitRows rows{.batch = {chunk.rows.rows, {}, chunk.rows.changes},
+                   .start = {chunk.offset, chunk.offset},
+                   .next = {end, end},
+                   .born_ns = chunk.born_ns};
     for (const size_t column : columns_) rows.batch.columns.push_back(chunk.rows.columns[column]);
     context_.prepare(rows);
     quiet_since_ns_.reset();
@@ -50,7 +57,9 @@ class Subscription final : public Split {
 
   int64_t quiet_ns() const override { return quiet_ns_; }
   void seek(SplitPosition position) override { reader_->seek(start_ = position.offset); }
-  void make_exact(SplitProgress& progress) const override { progress.position.offset = std::max(progress.position.offset, start_); }
+  void make_exact(SplitProgress& progress) const override {
+    progress.position.offset = std::max(progress.position.offset, start_);
+  }
 
  private:
   std::string name_;
@@ -90,7 +99,8 @@ class Subscriber final : public Source {
 
 class Publisher final : public Sink {
  public:
-  Publisher(std::shared_ptr<StreamLog> log, const WriteRequest& request) : log_(std::move(log)), task_(request.task), control_(request.control) {}
+  Publisher(std::shared_ptr<StreamLog> log, const WriteRequest& request)
+      : log_(std::move(log)), task_(request.task), control_(request.control) {}
 
   bool has_room() override {
     const int64_t now_ns = task_.scheduler().clock().steady_ns();
@@ -100,7 +110,9 @@ class Publisher final : public Sink {
   }
 
   void write(const Batch& batch) override {
-    if (log_->append({batch.rows, batch.columns, batch.changes}, task_.scheduler().clock().steady_ns())) control_.hurry();
+    if (log_->append({batch.rows, batch.columns, batch.changes},
+                     task_.scheduler().clock().steady_ns()))
+      control_.hurry();
   }
 
   FrozenState freeze() override {
@@ -110,7 +122,8 @@ class Publisher final : public Sink {
       for (const StreamLog::Chunk& chunk : tail.chunks) {
         Batch rows{chunk.rows.rows, chunk.rows.columns};
         std::string changes;
-        for (size_t row = 0; chunk.rows.changes && row < rows.rows; ++row) changes += static_cast<char>(chunk.rows.change(row));
+        for (size_t row = 0; chunk.rows.changes && row < rows.rows; ++row)
+          changes += static_cast<char>(chunk.rows.change(row));
         put_number(bytes, static_cast<int64_t>(chunk.offset));
         put_text(bytes, changes);
         serialize_batch(rows, bytes);
@@ -144,7 +157,8 @@ class Confirmer final : public Committer {
 
 class Stream final : public Connector {
  public:
-  explicit Stream(const TableDefinition& table) : name_(name_with_columns(table)), span_(table.span), is_keyed_(!table.primary_key.empty()) {}
+  explicit Stream(const TableDefinition& table)
+      : name_(name_with_columns(table)), span_(table.span), is_keyed_(!table.primary_key.empty()) {}
 
   std::string_view kind() const override { return "stream"; }
   bool is_readable() const override { return true; }
@@ -158,14 +172,21 @@ class Stream final : public Connector {
   bool has_one_writer() const override { return true; }
 
   void check_source(const RunEnvironment& environment) const override { log_in(environment); }
-  std::unique_ptr<Source> open_source(const ReadRequest& request) const override { return std::make_unique<Subscriber>(log_in(request.environment), request); }
-  std::unique_ptr<Sink> open_sink(const WriteRequest& request) const override { return std::make_unique<Publisher>(log_in(request.environment), request); }
-  std::unique_ptr<Committer> open_committer(const CommitRequest& request) const override { return std::make_unique<Confirmer>(log_in(request.environment)); }
+  std::unique_ptr<Source> open_source(const ReadRequest& request) const override {
+    return std::make_unique<Subscriber>(log_in(request.environment), request);
+  }
+  std::unique_ptr<Sink> open_sink(const WriteRequest& request) const override {
+    return std::make_unique<Publisher>(log_in(request.environment), request);
+  }
+  std::unique_ptr<Committer> open_committer(const CommitRequest& request) const override {
+    return std::make_unique<Confirmer>(log_in(request.environment));
+  }
 
  private:
   std::shared_ptr<StreamLog> log_in(const RunEnvironment& environment) const {
     if (environment.streams) return environment.streams->log_of(name_);
-    throw SqlError(span_, "a named stream lives on a node", "submit this script to `weir serve`, or use a view");
+    throw SqlError(span_, "a named stream lives on a node",
+                   "submit this script to `weir serve`, or use a view");
   }
 
   std::string name_;
@@ -175,9 +196,13 @@ class Stream final : public Connector {
 
 }  // namespace
 
-std::unique_ptr<Connector> make_stream(const TableDefinition& table, OptionReader&) { return std::make_unique<Stream>(table); }
+std::unique_ptr<Connector> make_stream(const TableDefinition& table, OptionReader&) {
+  return std::make_unique<Stream>(table);
+}
 
-std::string stream_of(const Table& table) { return table.provider->kind() == "stream" ? name_with_columns(table.definition) : ""; }
+std::string stream_of(const Table& table) {
+  return table.provider->kind() == "stream" ? name_with_columns(table.definition) : "";
+}
 
 uint64_t saved_end(const StateImage& image) {
   if (image.common.empty()) return 0;
@@ -194,12 +219,14 @@ StreamLog::Tail saved_tail(const StateImage& image, const TableDefinition& table
   in.expect_version(kVersion);
   StreamLog::Tail tail{.end = static_cast<uint64_t>(in.number())};
   while (!in.done()) {
-    StreamLog::Chunk& chunk = tail.chunks.emplace_back(StreamLog::Chunk{static_cast<uint64_t>(in.number())});
+    StreamLog::Chunk& chunk =
+        tail.chunks.emplace_back(StreamLog::Chunk{static_cast<uint64_t>(in.number())});
     const std::string_view changes = in.text();
     chunk.rows = deserialize_batch(in, types);
     if (changes.empty()) continue;
     if (changes.size() != chunk.rows.rows) ByteReader::damaged();
-    chunk.rows.changes = change_column({reinterpret_cast<const Change*>(changes.data()), changes.size()});
+    chunk.rows.changes =
+        change_column({reinterpret_cast<const Change*>(changes.data()), changes.size()});
   }
   return tail;
 }

@@ -17,7 +17,8 @@ uint64_t end_of(const StreamLog::Chunk& chunk) { return chunk.offset + chunk.row
 
 }  // namespace
 
-StreamLog::Reader::Reader(std::shared_ptr<StreamLog> log, Runnable& task) : log_(std::move(log)), task_(task) {
+StreamLog::Reader::Reader(std::shared_ptr<StreamLog> log, Runnable& task)
+    : log_(std::move(log)), task_(task) {
   const std::lock_guard lock(log_->mutex_);
   floor_ = offset_ = log_->end_;
   read_ns_ = task.scheduler().clock().steady_ns();
@@ -45,16 +46,22 @@ std::optional<StreamLog::Chunk> StreamLog::Reader::read() {
   if (offset_ >= log_->end_) return std::nullopt;
   const auto next = std::ranges::upper_bound(log_->chunks_, offset_, {}, end_of);
   if (next == log_->chunks_.end() || next->offset > offset_) {
-    throw RunError(fmt::format("the stream {} no longer has the rows that this query must read next", quote(log_->name_)),
-                   "cancel it and submit it again, to start at the present; to keep more, write to Kafka instead");
+    throw RunError(
+        fmt::format("the stream {} no longer has the rows that this query must read next",
+                    quote(log_->name_)),
+        "cancel it and submit it again, to start at the present; to keep more, write to Kafka "
+        "instead");
   }
   const size_t skipped = offset_ - next->offset;
-  return Chunk{std::exchange(offset_, end_of(*next)), next->rows.slice(skipped, next->rows.rows - skipped), next->born_ns};
+  return Chunk{std::exchange(offset_, end_of(*next)),
+               next->rows.slice(skipped, next->rows.rows - skipped), next->born_ns};
 }
 
 bool StreamLog::has_room(int64_t now_ns) const {
   const std::lock_guard lock(mutex_);
-  const auto is_near = [&](const Reader* reader) { return reader->offset_ + kMostRowsAhead > end_; };
+  const auto is_near = [&](const Reader* reader) {
+    return reader->offset_ + kMostRowsAhead > end_;
+  };
   const auto is_stale = [&](const Reader* reader) { return now_ns - reader->read_ns_ > kStaleNs; };
   return std::ranges::any_of(readers_, is_near) || std::ranges::all_of(readers_, is_stale);
 }
@@ -70,8 +77,10 @@ bool StreamLog::append(Batch rows, int64_t now_ns) {
 
 void StreamLog::trim() {
   uint64_t needed = pin_.value_or(end_);
-  for (const Reader* reader : readers_) needed = std::min(needed, reader->floor_.value_or(reader->offset_));
-  while (!chunks_.empty() && (end_of(chunks_.front()) <= needed || (bytes_ > most_bytes_ && chunks_.size() > 1))) {
+  for (const Reader* reader : readers_)
+    needed = std::min(needed, reader->floor_.value_or(reader->offset_));
+  while (!chunks_.empty() &&
+         (end_of(chunks_.front()) <= needed || (bytes_ > most_bytes_ && chunks_.size() > 1))) {
     bytes_ -= chunks_.front().rows.bytes();
     chunks_.pop_front();
   }
@@ -99,7 +108,8 @@ void StreamLog::note_durable(uint64_t offset) {
 
 bool StreamLog::roll_back() {
   const std::lock_guard lock(mutex_);
-  for (; !chunks_.empty() && chunks_.back().offset >= durable_; chunks_.pop_back()) bytes_ -= chunks_.back().rows.bytes();
+  for (; !chunks_.empty() && chunks_.back().offset >= durable_; chunks_.pop_back())
+    bytes_ -= chunks_.back().rows.bytes();
   return std::exchange(end_, durable_) > durable_;
 }
 

@@ -54,7 +54,8 @@ class StreamLog {
     int64_t read_ns_ = 0;
   };
 
-  StreamLog(std::string name, size_t most_bytes) : name_(std::move(name)), most_bytes_(most_bytes) {}
+  StreamLog(std::string name, size_t most_bytes)
+      : name_(std::move(name)), most_bytes_(most_bytes) {}
 
   // It waits for a reader that is behind but keeps reading.
   bool has_room(int64_t now_ns) const;

@@ -24,7 +24,9 @@ Segment::Sample read_meters(Segment& segment, bool& has_sources) {
     const Meter& meter = step.meter;
     sample.io_ns += meter.io_cpu_ns.get();
     sample.pauses += meter.pauses.get();
-    sample.burst_ns += is_after_window ? meter.cpu_ns() - meter.io_cpu_ns.get() : meter.firing_ticks.get() > 0 ? meter.firing_ns() : 0;
+    sample.burst_ns += is_after_window                ? meter.cpu_ns() - meter.io_cpu_ns.get()
+                       : meter.firing_ticks.get() > 0 ? meter.firing_ns()
+                                                      : 0;
     is_after_window |= meter.windows_fired.get() > 0;
     has_sources |= step.role == JobOperator::Role::Source;
   }
@@ -46,13 +48,20 @@ double update_cost(Segment& segment, double interval, int64_t now_ns) {
   const auto smooth = [&](double& figure, double news) { figure += weight * (news - figure); };
   smooth(cost.load, load);
   smooth(cost.roaming_load, roaming);
-  if (now.steps > last.steps) smooth(cost.step, seconds(now.step_ns - last.step_ns) / static_cast<double>(now.steps - last.steps));
-  segment.cores += (segment.samples <= 2 ? 1 : kWeightOfNews) * (load + roaming + seconds(now.io_ns - last.io_ns) / interval - segment.cores);
+  if (now.steps > last.steps)
+    smooth(cost.step,
+           seconds(now.step_ns - last.step_ns) / static_cast<double>(now.steps - last.steps));
+  segment.cores += (segment.samples <= 2 ? 1 : kWeightOfNews) *
+                   (load + roaming + seconds(now.io_ns - last.io_ns) / interval - segment.cores);
   if (cost.period > 0 && weight > 0) {
     // Windows that fire less often than this is called leave most samples without a burst.
-    const double burst = seconds(now.burst_ns - last.burst_ns) / std::max(1.0, interval / cost.period);
+    const double burst =
+        seconds(now.burst_ns - last.burst_ns) / std::max(1.0, interval / cost.period);
     const bool is_between = cost.period > 1.5 * interval && burst < cost.burst;
-    cost.burst += (is_between ? kWeightOfNews * interval / cost.period : cost.period > 1.5 * interval ? 1 : weight) * (burst - cost.burst);
+    cost.burst += (is_between                     ? kWeightOfNews * interval / cost.period
+                   : cost.period > 1.5 * interval ? 1
+                                                  : weight) *
+                  (burst - cost.burst);
   }
   if (has_sources && weight > 0) {
     const JobOperator& first = segment.job().operators()[0];
@@ -60,14 +69,16 @@ double update_cost(Segment& segment, double interval, int64_t now_ns) {
     const bool is_live = scan && scan->table->provider->is_live();
     // A live stream's backlog is no reason to take its load lightly, unless it is of another time.
     constexpr int64_t kLongAgoNs = 5'000 * kNanosPerMilli;
-    cost.is_elastic = now.pauses == last.pauses && now.steps > last.steps + 10 && (!is_live || now_ns - first.meter.last_born_ns > kLongAgoNs);
+    cost.is_elastic = now.pauses == last.pauses && now.steps > last.steps + 10 &&
+                      (!is_live || now_ns - first.meter.last_born_ns > kLongAgoNs);
   }
   return load + roaming;
 }
 
 Latencies::Counts recent_counts(const Query& query) {
   Latencies::Counts counts = query.logbook->latencies.counts();
-  if (query.earlier_counts) std::ranges::transform(counts, (*query.earlier_counts)[0], counts.begin(), std::minus());
+  if (query.earlier_counts)
+    std::ranges::transform(counts, (*query.earlier_counts)[0], counts.begin(), std::minus());
   return counts;
 }
 
@@ -81,13 +92,15 @@ std::optional<double> millis_at(const Latencies::Counts& counts, double share) {
 void NodeGraph::set_urgency(Segment& segment, std::optional<int64_t> latency_ms) {
   // A row passes a few jobs, each of which may use its slack.
   segment.crew().slack_ns = latency_ms.value_or(kSlackWithoutTargetMs) * kNanosPerMilli / 4;
-  segment.work.target = latency_ms ? std::optional(static_cast<double>(*latency_ms) / 1e3) : std::nullopt;
+  segment.work.target =
+      latency_ms ? std::optional(static_cast<double>(*latency_ms) / 1e3) : std::nullopt;
 }
 
 void NodeGraph::set_urgency(Part& part) {
   std::optional<int64_t> tightest;
   for (const auto& [tail, user] : part.users) {
-    if (const std::optional<int64_t> own = user.second->query->spec.latency_ms) tightest = std::min(*own, tightest.value_or(*own));
+    if (const std::optional<int64_t> own = user.second->query->spec.latency_ms)
+      tightest = std::min(*own, tightest.value_or(*own));
   }
   set_urgency(*part.segment, tightest);
 }
@@ -108,7 +121,8 @@ void NodeGraph::sample() {
     metered += query.live->tail->cores;
   }
   busy_seconds_ += on_workers * interval;
-  const CpuUse use = settings_.cpu_use ? settings_.cpu_use() : CpuUse{metered, static_cast<double>(scheduler_.workers())};
+  const CpuUse use = settings_.cpu_use ? settings_.cpu_use()
+                                       : CpuUse{metered, static_cast<double>(scheduler_.workers())};
   const double weight = samples_ == 0 ? 1 : kWeightOfNews;
   cpu_.own += weight * (use.own - cpu_.own);
   cpu_.spare += weight * (use.spare - cpu_.spare);
@@ -129,15 +143,21 @@ void NodeGraph::sample() {
     saved_cores_ += query.cores_alone - query.cores;
     if (cpu_.own > 0) query.cpu_seconds += query.cores / cpu_.own * use.own * interval;
     if (!turns_generation || query.logbook->latencies.results.get() == 0) continue;
-    if (!query.earlier_counts) query.earlier_counts = std::make_unique<std::array<Latencies::Counts, 2>>();
-    (*query.earlier_counts)[0] = std::exchange((*query.earlier_counts)[1], query.logbook->latencies.counts());
+    if (!query.earlier_counts)
+      query.earlier_counts = std::make_unique<std::array<Latencies::Counts, 2>>();
+    (*query.earlier_counts)[0] =
+        std::exchange((*query.earlier_counts)[1], query.logbook->latencies.counts());
   }
 }
 
-Workload NodeGraph::workload(std::map<PartId, size_t>& indices, const Query* without, const std::set<PartId>* kept) const {
+Workload NodeGraph::workload(std::map<PartId, size_t>& indices, const Query* without,
+                             const std::set<PartId>* kept) const {
   Workload load{scheduler_.workers(), cpu_.spare - io_cores_};
   for (const auto& [id, part] : parts_) {
-    const bool is_freed = !(kept && kept->contains(id)) && std::ranges::all_of(part.users, [&](const auto& user) { return user.second.first == without; });
+    const bool is_freed =
+        !(kept && kept->contains(id)) && std::ranges::all_of(part.users, [&](const auto& user) {
+          return user.second.first == without;
+        });
     if (is_freed || part.segment->work.workers.empty()) continue;
     indices[id] = load.works.size();
     load.works.push_back(part.segment->work);
@@ -148,11 +168,13 @@ Workload NodeGraph::workload(std::map<PartId, size_t>& indices, const Query* wit
     if (!version || &query == without || (!version->tail && version->reservation.empty())) continue;
     clients.push_back(&query);
     Client& client = load.clients.emplace_back(Client{name});
-    if (const auto target = version->query->spec.latency_ms) client.target = static_cast<double>(*target) / 1e3;
+    if (const auto target = version->query->spec.latency_ms)
+      client.target = static_cast<double>(*target) / 1e3;
     for (const PartId id : version->composition.parts) {
       if (indices.contains(id)) client.works.push_back(indices[id]);
     }
-    for (const Work& work : version->tail ? std::vector{version->tail->work} : version->reservation) {
+    for (const Work& work :
+         version->tail ? std::vector{version->tail->work} : version->reservation) {
       client.works.push_back(load.works.size());
       load.works.push_back(work);
     }
@@ -196,7 +218,9 @@ RowCounts NodeGraph::counts_of(const Version& version) const {
   return counts;
 }
 
-QueryStatus NodeGraph::status_of(const Query& query, const std::map<std::string, double>& projections, bool with_steps) const {
+QueryStatus NodeGraph::status_of(const Query& query,
+                                 const std::map<std::string, double>& projections,
+                                 bool with_steps) const {
   const QueryRecord& record = query.record;
   QueryStatus status{record.spec, record.state, record.error, query.has_run};
   status.rows = query.last_counts;
@@ -214,7 +238,8 @@ QueryStatus NodeGraph::status_of(const Query& query, const std::map<std::string,
   status.cpu_seconds = query.cpu_seconds;
   status.cores = query.cores;
   status.cores_alone = query.cores_alone;
-  if (const std::lock_guard lock(query.logbook->mutex); true) status.warnings.assign(query.logbook->warnings.begin(), query.logbook->warnings.end());
+  if (const std::lock_guard lock(query.logbook->mutex); true)
+    status.warnings.assign(query.logbook->warnings.begin(), query.logbook->warnings.end());
   if (!query.live) return status;
 
   const Version& version = *query.live;
@@ -222,17 +247,21 @@ QueryStatus NodeGraph::status_of(const Query& query, const std::map<std::string,
   status.joining = version.joining;
   status.rows = counts_of(version);
   const auto projected = projections.find(record.spec.name);
-  if (projected != projections.end() && std::isfinite(projected->second)) status.projected_p99_ms = 1e3 * projected->second;
+  if (projected != projections.end() && std::isfinite(projected->second))
+    status.projected_p99_ms = 1e3 * projected->second;
   const auto add = [&](const Segment& segment, PartId id, size_t users) {
     if (!segment.is_open()) return;
     status.state_bytes += segment.job().state_bytes();
     for (const JobOperator& step : segment.job().operators()) {
       const Meter& meter = step.meter;
       if (!with_steps || step.name == "Tap") continue;
-      status.steps.push_back({id, users, step.name, step.details, segment.work.workers, meter.rows_in.get(), meter.rows_out.get(), meter.cpu_ns(), meter.state_bytes.get()});
+      status.steps.push_back({id, users, step.name, step.details, segment.work.workers,
+                              meter.rows_in.get(), meter.rows_out.get(), meter.cpu_ns(),
+                              meter.state_bytes.get()});
     }
   };
-  for (const PartId id : version.composition.parts) add(*parts_.at(id).segment, id, parts_.at(id).users.size());
+  for (const PartId id : version.composition.parts)
+    add(*parts_.at(id).segment, id, parts_.at(id).users.size());
   add(*version.tail, version.tail->id(), 1);
   return status;
 }
@@ -241,10 +270,21 @@ NodeStatus NodeGraph::status() const {
   std::map<PartId, size_t> indices;
   const Workload load = workload(indices);
   const Projection model(load);
-  NodeStatus status{{}, cpu_.spare, cpu_.own, saved_cores_, busy_seconds_, parts_.size(), parts_.size() + leavers_.size() + trials_.size() + dying_,
-                    memory_.used.get(), memory_.limit_bytes, epoch_, trouble_};
-  for (size_t worker = 0; worker < load.workers; ++worker) status.worker_loads.push_back(model.load_of(worker));
-  for (const auto& [name, query] : queries_) status.jobs += (query.live != nullptr) + (query.next && query.next->tail);
+  NodeStatus status{{},
+                    cpu_.spare,
+                    cpu_.own,
+                    saved_cores_,
+                    busy_seconds_,
+                    parts_.size(),
+                    parts_.size() + leavers_.size() + trials_.size() + dying_,
+                    memory_.used.get(),
+                    memory_.limit_bytes,
+                    epoch_,
+                    trouble_};
+  for (size_t worker = 0; worker < load.workers; ++worker)
+    status.worker_loads.push_back(model.load_of(worker));
+  for (const auto& [name, query] : queries_)
+    status.jobs += (query.live != nullptr) + (query.next && query.next->tail);
   return status;
 }
 

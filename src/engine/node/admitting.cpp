@@ -25,10 +25,15 @@ constexpr size_t kMostQueries = 10'000;
 
 void check_name(const std::string& name) {
   constexpr size_t kLongest = 100;
-  const auto is_plain = [](char c) { return std::isalnum(static_cast<unsigned char>(c)) || c == '_' || c == '-' || c == '.'; };
-  if (!name.empty() && name.size() <= kLongest && name[0] != '.' && std::ranges::all_of(name, is_plain)) return;
-  throw SqlError({}, name.empty() ? "the query has no name" : quote(name) + " cannot be the name of a query",
-                 "give --name up to 100 letters, digits, and the signs _ - and .");
+  const auto is_plain = [](char c) {
+    return std::isalnum(static_cast<unsigned char>(c)) || c == '_' || c == '-' || c == '.';
+  };
+  if (!name.empty() && name.size() <= kLongest && name[0] != '.' &&
+      std::ranges::all_of(name, is_plain))
+    return;
+  throw SqlError(
+      {}, name.empty() ? "the query has no name" : quote(name) + " cannot be the name of a query",
+      "give --name up to 100 letters, digits, and the signs _ - and .");
 }
 
 const PreparedQuery* newest_of(const Query& query) {
@@ -40,13 +45,15 @@ void add(Cost& sum, const Cost& more) {
   sum.roaming_load += more.roaming_load;
   sum.step = std::max(sum.step, more.step);
   sum.burst += more.burst;
-  if (more.period > 0) sum.period = sum.period > 0 ? std::min(sum.period, more.period) : more.period;
+  if (more.period > 0)
+    sum.period = sum.period > 0 ? std::min(sum.period, more.period) : more.period;
   sum.is_elastic |= more.is_elastic;
 }
 
 }  // namespace
 
-void NodeGraph::check_fit(const Application& application, const std::function<void(const std::string&)>& notify) {
+void NodeGraph::check_fit(const Application& application,
+                          const std::function<void(const std::string&)>& notify) {
   const PreparedQuery& prepared = *application.query;
   const std::string& name = prepared.spec.name;
   if (is_shutting_down_) throw Conflict("the node is shutting down", "ask again once it is back");
@@ -55,27 +62,39 @@ void NodeGraph::check_fit(const Application& application, const std::function<vo
   const auto known = queries_.find(name);
   if (known == queries_.end()) {
     if (application.intent == Intent::Resume) find(name);
-    if (queries_.size() >= kMostQueries) throw Conflict("the node has 10,000 queries", "cancel some");
+    if (queries_.size() >= kMostQueries)
+      throw Conflict("the node has 10,000 queries", "cancel some");
   } else {
     const Query& query = known->second;
-    if (application.intent == Intent::Add) throw Conflict(fmt::format("there is a query {} already", quote(name)), "add --replace to take over its state, cancel it, or choose another name");
-    if (query.wish != Query::Wish::None || (query.next && (query.live || application.intent == Intent::Resume))) throw Conflict(quote(name) + " is starting or stopping", "ask again in a moment");
-    if (application.intent == Intent::Resume && query.live) throw Conflict(quote(name) + " is running", "there is nothing to resume");
-    if (query.record.checkpoint) inherited_state(prepared, *query.record.checkpoint, nullptr, notify);
+    if (application.intent == Intent::Add)
+      throw Conflict(fmt::format("there is a query {} already", quote(name)),
+                     "add --replace to take over its state, cancel it, or choose another name");
+    if (query.wish != Query::Wish::None ||
+        (query.next && (query.live || application.intent == Intent::Resume)))
+      throw Conflict(quote(name) + " is starting or stopping", "ask again in a moment");
+    if (application.intent == Intent::Resume && query.live)
+      throw Conflict(quote(name) + " is running", "there is nothing to resume");
+    if (query.record.checkpoint)
+      inherited_state(prepared, *query.record.checkpoint, nullptr, notify);
   }
 
   // A reader's checkpoints wait for those of the writer.
   std::vector<const PreparedQuery*> writers = {&prepared};
   for (size_t i = 0; i < writers.size() && !prepared.publications.empty(); ++i) {
     for (const auto& [stream, sink] : prepared.publications) {
-      if (writers[i]->subscriptions.contains(stream)) throw SqlError(sink->span, "this stream would feed itself", "a cycle is made of elements, within one query");
+      if (writers[i]->subscriptions.contains(stream))
+        throw SqlError(sink->span, "this stream would feed itself",
+                       "a cycle is made of elements, within one query");
     }
     for (const auto& [other_name, other] : queries_) {
       const PreparedQuery* writer = newest_of(other);
       if (!writer || other_name == name) continue;
       for (const auto& [stream, sink] : writer->publications) {
-        if (prepared.publications.contains(stream)) throw Conflict(quote(other_name) + " publishes that stream already", "a stream has one writer; unite the two in one query");
-        if (writers[i]->subscriptions.contains(stream) && std::ranges::count(writers, writer) == 0) writers.push_back(writer);
+        if (prepared.publications.contains(stream))
+          throw Conflict(quote(other_name) + " publishes that stream already",
+                         "a stream has one writer; unite the two in one query");
+        if (writers[i]->subscriptions.contains(stream) && std::ranges::count(writers, writer) == 0)
+          writers.push_back(writer);
       }
     }
   }
@@ -86,16 +105,22 @@ bool NodeGraph::needs_trial(const Application& application) const {
   const PreparedQuery& prepared = *application.query;
   if (prepared.plan.sinks.empty()) return false;
   if (application.is_dry_run) return true;
-  const auto has_target = [](const Query& query) { return newest_of(query) && newest_of(query)->spec.latency_ms; };
-  if (!prepared.spec.latency_ms && std::ranges::none_of(queries_ | std::views::values, has_target)) return false;
+  const auto has_target = [](const Query& query) {
+    return newest_of(query) && newest_of(query)->spec.latency_ms;
+  };
+  if (!prepared.spec.latency_ms && std::ranges::none_of(queries_ | std::views::values, has_target))
+    return false;
   // Nor is there a sample to be had from streams that are known to be silent.
   Composer composer(shared_, next_id_);
-  const Composition preview = compose(composer, nullptr, {application.query}, 0, [&](PartId id) { return is_joinable(id); });
+  const Composition preview = compose(composer, nullptr, {application.query}, 0,
+                                      [&](PartId id) { return is_joinable(id); });
   return std::ranges::any_of(prepared.nodes, [&](const PlanPtr& node) {
     const auto state = preview.states.find(node.get());
-    if (!node->inputs.empty() || state == preview.states.end() || !parts_.contains(state->second)) return node->inputs.empty();
+    if (!node->inputs.empty() || state == preview.states.end() || !parts_.contains(state->second))
+      return node->inputs.empty();
     const Segment& scan = *parts_.at(state->second).segment;
-    return !scan.is_running() || scan.samples < 2 || now_ns_ - scan.job().operators()[0].meter.last_born_ns < kLongestTrialNs;
+    return !scan.is_running() || scan.samples < 2 ||
+           now_ns_ - scan.job().operators()[0].meter.last_born_ns < kLongestTrialNs;
   });
 }
 
@@ -104,7 +129,8 @@ void NodeGraph::consider(const std::shared_ptr<Application>& application) {
   check_fit(*application, [](const std::string&) {});
   if (!needs_trial(*application)) return;
   const PreparedQuery& prepared = *application->query;
-  Segment::Blueprint blueprint = blueprint_for(next_id_++, prepared.plan, [](const std::string&) {});
+  Segment::Blueprint blueprint =
+      blueprint_for(next_id_++, prepared.plan, [](const std::string&) {});
   blueprint.options.mode = JobOptions::Mode::Rehearse;
   blueprint.seams.state_names = prepared.state_names;
   blueprint.belongings = application->query;
@@ -113,7 +139,8 @@ void NodeGraph::consider(const std::shared_ptr<Application>& application) {
   load.works.emplace_back();
   place(load);
   blueprint.seams.workers = load.works.back().workers;
-  application->trial = std::make_shared<Segment>(Segment::Site{bell_, errands_, folder_}, std::move(blueprint));
+  application->trial =
+      std::make_shared<Segment>(Segment::Site{bell_, errands_, folder_}, std::move(blueprint));
   application->trial_start_ns = now_ns_;
   set_urgency(*application->trial, std::nullopt);
   application->trial->open({}, 0);
@@ -131,9 +158,11 @@ void NodeGraph::tend_trials() {
     if (trial.is_running() && !trial.control().is_winding_up()) {
       const bool is_over = has_ended || age_ns >= kLongestTrialNs;
       application->sampled_seconds = seconds_sampled(trial.job(), now_ns_, is_over);
-      if (is_over || (age_ns >= kShortestTrialNs && application->sampled_seconds >= kSampleSeconds)) trial.control().wind_up();
+      if (is_over || (age_ns >= kShortestTrialNs && application->sampled_seconds >= kSampleSeconds))
+        trial.control().wind_up();
     }
-    if (!has_ended && !trial.failure() && age_ns < 3 * kLongestTrialNs && !is_shutting_down_) return has_passed(now_ns_, kLookNs);
+    if (!has_ended && !trial.failure() && age_ns < 3 * kLongestTrialNs && !is_shutting_down_)
+      return has_passed(now_ns_, kLookNs);
     // A row that fails now would fail the query too, which is then the place to say so.
     if (trial.is_running()) {
       application->estimates = estimate(*application->query, trial, application->sampled_seconds);
@@ -142,7 +171,8 @@ void NodeGraph::tend_trials() {
     }
     if (application->sampled_seconds == 0) {
       application->estimates.emplace();
-      application->notices.emplace_back("no input came during its trial, so its cost is known only once it runs");
+      application->notices.emplace_back(
+          "no input came during its trial, so its cost is known only once it runs");
     }
     retire(std::exchange(application->trial, nullptr));
     return true;
@@ -150,16 +180,20 @@ void NodeGraph::tend_trials() {
 }
 
 // One for each of its parts among `fresh`, and last one for its tail, whose id is given as 0.
-std::vector<Work> NodeGraph::new_work(const Version& version, const Composition& composition, const SharedParts& fresh, std::vector<PartId>& ids) const {
+std::vector<Work> NodeGraph::new_work(const Version& version, const Composition& composition,
+                                      const SharedParts& fresh, std::vector<PartId>& ids) const {
   const PreparedQuery& prepared = *version.query;
   std::map<PartId, Work> works = {{0, {}}};
   for (const PlanPtr& node : prepared.nodes) {
     Cost cost;
-    if (version.estimates && version.estimates->contains(node.get())) cost = version.estimates->at(node.get());
-    if (prepared.periods_ms.contains(node.get())) cost.period = static_cast<double>(prepared.periods_ms.at(node.get())) / 1e3;
+    if (version.estimates && version.estimates->contains(node.get()))
+      cost = version.estimates->at(node.get());
+    if (prepared.periods_ms.contains(node.get()))
+      cost.period = static_cast<double>(prepared.periods_ms.at(node.get())) / 1e3;
     const auto* scan = std::get_if<ScanNode>(&node->step);
     if (!version.estimates && scan && !scan->table->provider->is_endless()) cost.is_elastic = true;
-    if (const auto slices = composition.slices.find(node.get()); slices != composition.slices.end()) {
+    if (const auto slices = composition.slices.find(node.get());
+        slices != composition.slices.end()) {
       add(works[slices->second].cost, cost);
       works[slices->second].can_spread = true;
       // A window takes in a slice for about what it takes to give one out.
@@ -175,7 +209,8 @@ std::vector<Work> NodeGraph::new_work(const Version& version, const Composition&
   const auto take = [&](PartId id) {
     ids.push_back(id);
     added.push_back(works[id]);
-    if (prepared.spec.latency_ms) added.back().target = static_cast<double>(*prepared.spec.latency_ms) / 1e3;
+    if (prepared.spec.latency_ms)
+      added.back().target = static_cast<double>(*prepared.spec.latency_ms) / 1e3;
   };
   for (const PartId id : composition.parts) {
     if (fresh.contains(id)) take(id);
@@ -193,7 +228,8 @@ Verdict NodeGraph::decide(Application& application) {
   std::ranges::copy(application.notices, std::back_inserter(verdict.notices));
   check_fit(application, [&](const std::string& text) { verdict.notices.push_back(text); });
   if (!prepared.plan.sinks.empty()) {
-    auto version = std::make_unique<Version>(Version{application.query, application.estimates, Company::Any, now_ns_});
+    auto version = std::make_unique<Version>(
+        Version{application.query, application.estimates, Company::Any, now_ns_});
     const auto known = queries_.find(name);
     weigh(*version, known == queries_.end() ? nullptr : &known->second, verdict);
     if (verdict.refusal || application.is_dry_run) return verdict;
@@ -217,27 +253,35 @@ Verdict NodeGraph::decide(Application& application) {
 void NodeGraph::weigh(Version& version, const Query* known, Verdict& verdict) const {
   const PreparedQuery& prepared = *version.query;
   Composer composer(shared_, next_id_);
-  const Composition composition = compose(composer, known, version, known && known->live ? epoch_ + 1 : 0, [&](PartId id) { return is_joinable(id); });
+  const Composition composition =
+      compose(composer, known, version, known && known->live ? epoch_ + 1 : 0,
+              [&](PartId id) { return is_joinable(id); });
   SharedParts fresh = composer.changes();
   std::erase_if(fresh, [&](const auto& entry) { return shared_.contains(entry.first); });
   const auto sharers = [&](const auto& parts, const PlanPtr& node, auto id_of) -> size_t {
     const auto entry = parts.find(node.get());
-    return entry != parts.end() && parts_.contains(id_of(entry->second)) ? parts_.at(id_of(entry->second)).users.size() : 0;
+    return entry != parts.end() && parts_.contains(id_of(entry->second))
+               ? parts_.at(id_of(entry->second)).users.size()
+               : 0;
   };
   for (const PlanPtr& node : prepared.nodes) {
     if (composition.slices.contains(node.get())) {
       const PartId id = composition.slices.at(node.get());
       const SharedPart& slices = fresh.contains(id) ? fresh.at(id) : shared_.at(id);
-      verdict.steps.push_back({"Slices", "of " + format_duration(window_made_by(*slices.node)->size_ms), sharers(composition.slices, node, std::identity())});
+      verdict.steps.push_back({"Slices",
+                               "of " + format_duration(window_made_by(*slices.node)->size_ms),
+                               sharers(composition.slices, node, std::identity())});
     }
-    verdict.steps.push_back({node_name(*node), node_details(*node), sharers(composition.views, node, std::mem_fn(&PartView::part))});
+    verdict.steps.push_back({node_name(*node), node_details(*node),
+                             sharers(composition.views, node, std::mem_fn(&PartView::part))});
   }
 
   std::map<PartId, size_t> indices;
   Workload load = workload(indices, known, &composition.parts);
   const size_t first_new = load.works.size();
   Client& client = load.clients.emplace_back(Client{prepared.spec.name});
-  if (prepared.spec.latency_ms) client.target = static_cast<double>(*prepared.spec.latency_ms) / 1e3;
+  if (prepared.spec.latency_ms)
+    client.target = static_cast<double>(*prepared.spec.latency_ms) / 1e3;
   for (const PartId id : composition.parts) {
     if (indices.contains(id)) client.works.push_back(indices[id]);
   }
@@ -256,12 +300,17 @@ void NodeGraph::weigh(Version& version, const Query* known, Verdict& verdict) co
     load.works.push_back(std::move(work));
   }
   place(load);
-  version.reservation.assign(load.works.begin() + static_cast<ptrdiff_t>(first_new), load.works.end());
-  if (!settings_.admits_all && (version.estimates || client.target)) verdict.refusal = judge(load, first_new);
+  version.reservation.assign(load.works.begin() + static_cast<ptrdiff_t>(first_new),
+                             load.works.end());
+  if (!settings_.admits_all && (version.estimates || client.target))
+    verdict.refusal = judge(load, first_new);
   if (!version.estimates) return;
-  if (has_backlog) return verdict.notices.push_back("its input has a backlog, which it works off with the CPU that is left");
+  if (has_backlog)
+    return verdict.notices.push_back(
+        "its input has a backlog, which it works off with the CPU that is left");
   verdict.added_cores = added;
-  if (const double p99 = Projection(load).p99_of(client); std::isfinite(p99)) verdict.projected_p99_ms = 1e3 * p99;
+  if (const double p99 = Projection(load).p99_of(client); std::isfinite(p99))
+    verdict.projected_p99_ms = 1e3 * p99;
 }
 
 }  // namespace weir

@@ -11,7 +11,9 @@
 namespace weir {
 namespace {
 
-std::string in_one_piece(const std::exception_ptr& failure) { return hide_secrets(trim(render_failure(failure))); }
+std::string in_one_piece(const std::exception_ptr& failure) {
+  return hide_secrets(trim(render_failure(failure)));
+}
 
 }  // namespace
 
@@ -26,7 +28,9 @@ void NodeGraph::dissolve(PartId id) {
     if (!parts_.contains(id) || !parts_.at(id).users.contains(tail)) continue;
     const auto [query, version] = user;
     if (!failure) {
-      cut_off(*query, Company::None, fmt::format("it fell {} behind the work that it shared", format_bytes(settings_.quota_bytes)));
+      cut_off(*query, Company::None,
+              fmt::format("it fell {} behind the work that it shared",
+                          format_bytes(settings_.quota_bytes)));
     } else if (version->company == Company::Any && query->has_run) {
       cut_off(*query, Company::Alike, "work that it shared has failed: " + in_one_piece(failure));
     } else {
@@ -51,8 +55,8 @@ void NodeGraph::enforce_memory_limit() {
   }
   for (const auto& application : trials_) count(*application->trial);
   if (held <= memory_.limit_bytes) return;
-  largest->control().fail(std::make_exception_ptr(
-      largest->job().memory_error("the node's memory limit of " + format_bytes(memory_.limit_bytes), "raise --memory")));
+  largest->control().fail(std::make_exception_ptr(largest->job().memory_error(
+      "the node's memory limit of " + format_bytes(memory_.limit_bytes), "raise --memory")));
 }
 
 void NodeGraph::cut_off(Query& query, Company company, const std::string& why) {
@@ -83,7 +87,9 @@ void NodeGraph::come_to_end(Query& query) {
   Manifest& manifest = query.record.checkpoint->manifest;
   // However long it then rests, the next run need not ask a sink what was committed.
   for (const std::string& output : version.tail->output_names()) {
-    const auto is_it = [&](const auto& published) { return version.query->state_name(published.second) == output; };
+    const auto is_it = [&](const auto& published) {
+      return version.query->state_name(published.second) == output;
+    };
     if (std::ranges::any_of(version.query->publications, is_it)) continue;
     std::ranges::find(manifest.states, output, &Manifest::State::name)->instances.clear();
   }
@@ -100,20 +106,23 @@ void NodeGraph::come_to_end(Query& query) {
 
 // For one that is wished to end, or to be replaced.
 void NodeGraph::give_up(Query& query) {
-  if (query.live && query.live->tail->is_running()) warn(query, "did not reach a last checkpoint in time, and ends at the one before");
+  if (query.live && query.live->tail->is_running())
+    warn(query, "did not reach a last checkpoint in time, and ends at the one before");
   end_live(query);
   unplace_next(query);
   if (query.next) query.record.spec = query.next->query->spec;
   if (query.wish == Query::Wish::None) return note_change();
   query.next.reset();
   if (query.wish == Query::Wish::Cancel) return rest(query, query.record.state);
-  const bool was_running = query.record.state == QueryState::Running || query.record.state == QueryState::Recovering;
+  const bool was_running =
+      query.record.state == QueryState::Running || query.record.state == QueryState::Recovering;
   const bool stops = std::exchange(query.wish, Query::Wish::None) == Query::Wish::Stop;
   rest(query, stops && was_running ? QueryState::Stopped : query.record.state);
 }
 
 void NodeGraph::rest(Query& query, QueryState state) {
-  if (std::exchange(query.record.state, state) != state || query.wish != Query::Wish::Cancel) note_change();
+  if (std::exchange(query.record.state, state) != state || query.wish != Query::Wish::Cancel)
+    note_change();
   if (query.feed) query.feed->close();
   query.cores = query.cores_alone = 0;
 }
@@ -131,7 +140,8 @@ void NodeGraph::end_live(Query& query) {
 // What it wrote after its last checkpoint will be written again, perhaps otherwise.
 void NodeGraph::settle_streams(Query& query) {
   if (!query.unsettled_streams || query.taking || !query.leaving.expired()) return;
-  const std::shared_ptr<const PreparedQuery> writer = std::exchange(query.unsettled_streams, nullptr);
+  const std::shared_ptr<const PreparedQuery> writer =
+      std::exchange(query.unsettled_streams, nullptr);
   for (const auto& [stream, sink] : writer->publications) {
     const std::shared_ptr<StreamLog> log = streams_.log_of(stream);
     if (query.record.checkpoint) {
@@ -142,7 +152,8 @@ void NodeGraph::settle_streams(Query& query) {
     for (auto& [name, reader] : queries_) {
       const Version* version = reader.live ? reader.live.get() : reader.next.get();
       if (!version || !version->tail || !version->query->subscriptions.contains(stream)) continue;
-      cut_off(reader, Company::Any, quote(writer->spec.name) + " has taken back rows of the stream that it reads");
+      cut_off(reader, Company::Any,
+              quote(writer->spec.name) + " has taken back rows of the stream that it reads");
     }
   }
 }

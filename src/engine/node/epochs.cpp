@@ -21,14 +21,16 @@ bool NodeGraph::wants_checkpoint(Query& query) {
   if (!query.live || query.taking || !query.live->tail->is_idle()) return false;
   Segment& tail = *query.live->tail;
   if (tail.control().take_hurry()) query.due_ns = now_ns_;
-  return query.wish != Query::Wish::None || query.next || has_passed(query.due_ns, 0) || tail.has_ended();
+  return query.wish != Query::Wish::None || query.next || has_passed(query.due_ns, 0) ||
+         tail.has_ended();
 }
 
 void NodeGraph::gather(Round& round, std::vector<Query*> queries, std::vector<PartId> parts) {
   while (!queries.empty() || !parts.empty()) {
     for (Query* query : std::exchange(queries, {})) {
       if (!round.queries.emplace(query->record.spec.name, query).second || !query->live) continue;
-      parts.insert(parts.end(), query->live->composition.parts.begin(), query->live->composition.parts.end());
+      parts.insert(parts.end(), query->live->composition.parts.begin(),
+                   query->live->composition.parts.end());
     }
     for (const PartId id : std::exchange(parts, {})) {
       if (!round.parts.insert(id).second) continue;
@@ -40,33 +42,48 @@ void NodeGraph::gather(Round& round, std::vector<Query*> queries, std::vector<Pa
 // Sharers take their checkpoints together, so that they can go on together after a crash. One that
 // is still busy with the last is waited for a moment, and then left out.
 void NodeGraph::begin_epoch() {
-  const auto is_arriving = [&](const Query& query) { return query.next && !query.next->tail && query.wish == Query::Wish::None; };
-  const auto is_worth_a_wait = [&](const Segment& segment) { return !has_passed(segment.busy_since_ns(), kPatienceNs); };
+  const auto is_arriving = [&](const Query& query) {
+    return query.next && !query.next->tail && query.wish == Query::Wish::None;
+  };
+  const auto is_worth_a_wait = [&](const Segment& segment) {
+    return !has_passed(segment.busy_since_ns(), kPatienceNs);
+  };
   // Those that are to go on from one checkpoint can share only if they come at once.
-  const bool awaits_returners = std::ranges::any_of(queries_ | std::views::values, [&](const Query& query) {
-    return is_arriving(query) && !query.live && !query.is_vacant() && !has_passed(query.next->since_ns, kPatienceNs);
-  });
+  const bool awaits_returners =
+      std::ranges::any_of(queries_ | std::views::values, [&](const Query& query) {
+        return is_arriving(query) && !query.live && !query.is_vacant() &&
+               !has_passed(query.next->since_ns, kPatienceNs);
+      });
   Round seen, all;
   for (auto& [name, query] : queries_) {
-    const bool arrives = is_arriving(query) && query.is_vacant() && !(awaits_returners && query.record.checkpoint);
-    if (arrives ? all.queries.contains(name) : seen.queries.contains(name) || !wants_checkpoint(query)) continue;
+    const bool arrives =
+        is_arriving(query) && query.is_vacant() && !(awaits_returners && query.record.checkpoint);
+    if (arrives ? all.queries.contains(name)
+                : seen.queries.contains(name) || !wants_checkpoint(query))
+      continue;
     std::vector<PartId> wanted;
     if (arrives && !query.record.checkpoint) {
       Composer composer(shared_, next_id_);
-      const Composition preview = compose(composer, &query, *query.next, 0, [](PartId) { return true; });
-      std::ranges::copy_if(preview.parts, std::back_inserter(wanted), [&](PartId id) { return parts_.contains(id); });
+      const Composition preview =
+          compose(composer, &query, *query.next, 0, [](PartId) { return true; });
+      std::ranges::copy_if(preview.parts, std::back_inserter(wanted),
+                           [&](PartId id) { return parts_.contains(id); });
     }
     Round round;
     gather(round, {&query}, std::move(wanted));
     seen.queries.insert(round.queries.begin(), round.queries.end());
-    const bool is_busy = std::ranges::any_of(round.parts, [&](PartId id) {
-                           const Segment& segment = *parts_.at(id).segment;
-                           return !segment.is_idle() && is_worth_a_wait(segment);
-                         }) ||
-                         std::ranges::any_of(round.queries | std::views::values, [&](const Query* other) {
-                           if (!other->live) return other->next && other->next->tail && is_worth_a_wait(*other->next->tail);
-                           return (other->taking || !other->live->tail->is_idle()) && is_worth_a_wait(*other->live->tail);
-                         });
+    const bool is_busy =
+        std::ranges::any_of(round.parts,
+                            [&](PartId id) {
+                              const Segment& segment = *parts_.at(id).segment;
+                              return !segment.is_idle() && is_worth_a_wait(segment);
+                            }) ||
+        std::ranges::any_of(round.queries | std::views::values, [&](const Query* other) {
+          if (!other->live)
+            return other->next && other->next->tail && is_worth_a_wait(*other->next->tail);
+          return (other->taking || !other->live->tail->is_idle()) &&
+                 is_worth_a_wait(*other->live->tail);
+        });
     if (is_busy) continue;
     all.parts.merge(round.parts);
     all.queries.merge(round.queries);
@@ -79,15 +96,20 @@ void NodeGraph::begin_epoch(const Round& round) {
   const auto takes_part = [&](PartId id) { return parts.contains(id); };
   for (const PartId id : round.parts) {
     const Part& part = parts_.at(id);
-    if (part.segment->is_idle() && std::ranges::all_of(shared_.at(id).inputs, takes_part, &PartView::part)) parts.insert(id);
+    if (part.segment->is_idle() &&
+        std::ranges::all_of(shared_.at(id).inputs, takes_part, &PartView::part))
+      parts.insert(id);
   }
   std::vector<Query*> takers, arrivals;
   for (const auto& [name, query] : round.queries) {
     const Version* live = query->live.get();
-    const bool takes = live && !query->taking && live->tail->is_idle() && std::ranges::all_of(live->composition.parts, takes_part);
+    const bool takes = live && !query->taking && live->tail->is_idle() &&
+                       std::ranges::all_of(live->composition.parts, takes_part);
     if (takes) takers.push_back(query);
     // A version is replaced at its second checkpoint at the earliest, when its states have names.
-    if (query->next && !query->next->tail && query->wish == Query::Wish::None && (takes ? live->has_checkpoint : query->is_vacant())) arrivals.push_back(query);
+    if (query->next && !query->next->tail && query->wish == Query::Wish::None &&
+        (takes ? live->has_checkpoint : query->is_vacant()))
+      arrivals.push_back(query);
   }
   if (takers.empty() && arrivals.empty()) return;
   const int64_t epoch = ++epoch_;
@@ -106,9 +128,12 @@ void NodeGraph::begin_taking(Query& query, int64_t epoch) {
   taking.awaited = version.composition.parts;
   taking.awaited.insert(version.tail->id());
   // On the same beat for all, so that one file serves many.
-  const int64_t interval_ns = version.query->checkpoint_interval_ms.value_or(settings_.checkpoint_interval_ms) * kNanosPerMilli;
+  const int64_t interval_ns =
+      version.query->checkpoint_interval_ms.value_or(settings_.checkpoint_interval_ms) *
+      kNanosPerMilli;
   query.due_ns = (now_ns_ / interval_ns + 1) * interval_ns;
-  version.tail->begin_checkpoint(epoch, query.wish != Query::Wish::None || (query.next && query.next->tail));
+  version.tail->begin_checkpoint(
+      epoch, query.wish != Query::Wish::None || (query.next && query.next->tail));
 }
 
 void NodeGraph::collect(PartId id, Part& part, Segment::Stored stored) {
@@ -118,14 +143,17 @@ void NodeGraph::collect(PartId id, Part& part, Segment::Stored stored) {
     const auto [query, version] = user;
     const bool joins = version->awaited_scans.erase(id) > 0;
     Taking* taking = query->taking && version == query->live.get() ? &*query->taking : nullptr;
-    if (taking && (taking->checkpoint.manifest.id.number != stored.epoch || taking->awaited.erase(id) == 0)) taking = nullptr;
+    if (taking &&
+        (taking->checkpoint.manifest.id.number != stored.epoch || taking->awaited.erase(id) == 0))
+      taking = nullptr;
     for (const auto& [node, from] : version->composition.states) {
       if (from != id) continue;
       if (joins) note_joining(*version, *node, scan->second);
       if (!taking) continue;
       const std::string& name = version->query->state_name(node);
       taking->checkpoint.parts[name] = id;
-      for (const Manifest::State& state : stored.written.states) taking->checkpoint.manifest.states.push_back({name, state.instances});
+      for (const Manifest::State& state : stored.written.states)
+        taking->checkpoint.manifest.states.push_back({name, state.instances});
       if (scan != stored.positions.end()) note_scan(*query, node, scan->second);
     }
   }
@@ -133,7 +161,8 @@ void NodeGraph::collect(PartId id, Part& part, Segment::Stored stored) {
   part.after_commit = std::move(stored.written.after_commit);
   if (!part.successor) return;
   part.after_commit.clear();
-  if (const Meter& meter = part.segment->job().operators()[0].meter; scan != stored.positions.end()) {
+  if (const Meter& meter = part.segment->job().operators()[0].meter;
+      scan != stored.positions.end()) {
     part.earlier.read += meter.rows_in.get();
     part.earlier.bad += meter.bad_rows.get();
   }
@@ -146,14 +175,16 @@ void NodeGraph::collect(PartId id, Part& part, Segment::Stored stored) {
 void NodeGraph::note_joining(Version& version, const PlanNode& scan, const StateImage& image) {
   for (auto& [key, progress] : SplitSet::progress_in(image)) {
     version.joining.highest_time = std::max(version.joining.highest_time, progress.highest_time);
-    version.joining.splits.push_back({std::get<ScanNode>(scan.step).table->definition.name, key, std::move(progress)});
+    version.joining.splits.push_back(
+        {std::get<ScanNode>(scan.step).table->definition.name, key, std::move(progress)});
   }
 }
 
 void NodeGraph::note_scan(Query& query, const PlanNode* scan, const StateImage& image) {
   const Table& table = *std::get<ScanNode>(scan->step).table;
   if (!table.provider->is_live() || image.empty()) return;
-  for (auto& [key, progress] : SplitSet::progress_in(image)) query.taking->checkpoint.position.push_back({table.definition.name, key, std::move(progress)});
+  for (auto& [key, progress] : SplitSet::progress_in(image))
+    query.taking->checkpoint.position.push_back({table.definition.name, key, std::move(progress)});
   for (const auto& [stream, node] : query.live->query->subscriptions) {
     if (node != scan) continue;
     for (const auto& [key, progress] : SplitSet::progress_in(image)) {
@@ -171,14 +202,18 @@ void NodeGraph::collect(Query& query, Segment::Stored stored) {
   taking.is_final = stored.is_final;
   taking.after_commit = std::move(stored.written.after_commit);
   Manifest& manifest = taking.checkpoint.manifest;
-  if (stored.is_final) manifest.moment = version.tail->control().stopping() ? Manifest::Moment::Stopped : Manifest::Moment::Finished;
+  if (stored.is_final)
+    manifest.moment =
+        version.tail->control().stopping() ? Manifest::Moment::Stopped : Manifest::Moment::Finished;
   for (const auto& [owner, name] : version.query->state_names) {
     const auto image = stored.positions.find(name);
-    if (image != stored.positions.end() && is_a<ScanNode>(*owner.first)) note_scan(query, owner.first, image->second);
+    if (image != stored.positions.end() && is_a<ScanNode>(*owner.first))
+      note_scan(query, owner.first, image->second);
   }
   for (const auto& [stream, sink] : version.query->publications) {
     const auto image = stored.positions.find(version.query->state_name(sink));
-    if (image != stored.positions.end()) taking.checkpoint.published[stream] = saved_end(image->second);
+    if (image != stored.positions.end())
+      taking.checkpoint.published[stream] = saved_end(image->second);
   }
   std::ranges::move(stored.written.states, std::back_inserter(manifest.states));
 }
@@ -190,22 +225,28 @@ bool NodeGraph::is_recordable(const Taking& taking) {
     if (streams_.log_of(stream)->durable() >= end) continue;
     is_covered = false;
     for (auto& [name, writer] : queries_) {
-      if (writer.live && !writer.taking && writer.live->query->publications.contains(stream)) writer.due_ns = now_ns_;
+      if (writer.live && !writer.taking && writer.live->query->publications.contains(stream))
+        writer.due_ns = now_ns_;
     }
   }
   return is_covered;
 }
 
 void NodeGraph::record() {
-  if (recording_ || (recording_failed_ns_ && !has_passed(*recording_failed_ns_, kPatienceNs))) return;
+  if (recording_ || (recording_failed_ns_ && !has_passed(*recording_failed_ns_, kPatienceNs)))
+    return;
   std::set<int64_t> unfinished;
   for (const auto& [name, query] : queries_) {
-    if (!query.taking || query.taking->awaited.empty() || query.live->composition.parts.empty()) continue;
-    if (!has_passed(query.taking->since_ns, kPatienceNs)) unfinished.insert(query.taking->checkpoint.manifest.id.number);
+    if (!query.taking || query.taking->awaited.empty() || query.live->composition.parts.empty())
+      continue;
+    if (!has_passed(query.taking->since_ns, kPatienceNs))
+      unfinished.insert(query.taking->checkpoint.manifest.id.number);
   }
   bool has_news = recorded_changes_ != changes_;
   for (auto& [name, query] : queries_) {
-    if (query.taking && is_recordable(*query.taking) && !unfinished.contains(query.taking->checkpoint.manifest.id.number)) query.taking->phase = Taking::Phase::Recording;
+    if (query.taking && is_recordable(*query.taking) &&
+        !unfinished.contains(query.taking->checkpoint.manifest.id.number))
+      query.taking->phase = Taking::Phase::Recording;
     has_news |= query.taking && query.taking->phase == Taking::Phase::Recording;
   }
   if (!has_news) return;
@@ -213,7 +254,8 @@ void NodeGraph::record() {
   for (const auto& [stream, log] : streams_.all()) node->stream_ends[stream] = log->durable();
   for (const auto& [name, query] : queries_) {
     QueryRecord& record = node->queries.emplace_back(query.record);
-    if (query.taking && query.taking->phase == Taking::Phase::Recording) record.checkpoint = query.taking->checkpoint;
+    if (query.taking && query.taking->phase == Taking::Phase::Recording)
+      record.checkpoint = query.taking->checkpoint;
   }
   recording_ = errands_.start([this, node, changes = changes_, has_new_files = has_new_files_] {
     folder_.write_node_file(encode_node(*node), has_new_files);
@@ -227,7 +269,8 @@ void NodeGraph::finish_recording() {
   try {
     recorded_changes_ = std::exchange(recording_, std::nullopt)->take();
   } catch (const Error& error) {
-    if (trouble_.empty()) settings_.environment.warn("no checkpoint can be committed for now: " + error.message);
+    if (trouble_.empty())
+      settings_.environment.warn("no checkpoint can be committed for now: " + error.message);
     trouble_ = error.message;
     recording_failed_ns_ = now_ns_;
     has_new_files_ = true;
@@ -238,7 +281,8 @@ void NodeGraph::finish_recording() {
   std::set<int64_t> epochs;
   for (auto& [name, query] : queries_) {
     if (!query.taking || query.taking->phase != Taking::Phase::Recording) continue;
-    const Manifest& manifest = query.record.checkpoint.emplace(std::move(query.taking->checkpoint)).manifest;
+    const Manifest& manifest =
+        query.record.checkpoint.emplace(std::move(query.taking->checkpoint)).manifest;
     epochs.insert(manifest.id.number);
     if (!query.live) {
       query.taking.reset();
@@ -249,8 +293,11 @@ void NodeGraph::finish_recording() {
   }
   pin_streams();
   for (auto& [name, query] : queries_) {
-    if (!query.taking || query.taking->phase != Taking::Phase::Committing || std::exchange(query.taking->has_begun_commit, true)) continue;
-    query.live->tail->commit(query.record.checkpoint->manifest, std::move(query.taking->after_commit));
+    if (!query.taking || query.taking->phase != Taking::Phase::Committing ||
+        std::exchange(query.taking->has_begun_commit, true))
+      continue;
+    query.live->tail->commit(query.record.checkpoint->manifest,
+                             std::move(query.taking->after_commit));
   }
   for (auto& [id, part] : parts_) {
     if (!epochs.contains(part.stored_epoch)) continue;
@@ -271,7 +318,8 @@ void NodeGraph::pin_streams() {
     for (const auto& [name, query] : queries_) {
       if (!query.record.checkpoint || query.record.state == QueryState::Finished) continue;
       const auto read = query.record.checkpoint->streams.find(stream);
-      if (read != query.record.checkpoint->streams.end()) lowest = std::min(read->second, lowest.value_or(UINT64_MAX));
+      if (read != query.record.checkpoint->streams.end())
+        lowest = std::min(read->second, lowest.value_or(UINT64_MAX));
     }
     log->pin(lowest);
   }
@@ -279,13 +327,16 @@ void NodeGraph::pin_streams() {
 
 void NodeGraph::note_files(const LayerChains::Written& written) {
   has_new_files_ |= written.new_files > 0;
-  for (std::string& file : Manifest{.states = written.states}.files()) files_.insert(std::move(file));
+  for (std::string& file : Manifest{.states = written.states}.files())
+    files_.insert(std::move(file));
 }
 
 // Requires: the node's file is up to date.
 std::vector<std::string> NodeGraph::take_unused_files() {
   std::set<std::string> used;
-  const auto use = [&](std::vector<std::string> files) { std::ranges::move(files, std::inserter(used, used.end())); };
+  const auto use = [&](std::vector<std::string> files) {
+    std::ranges::move(files, std::inserter(used, used.end()));
+  };
   for (const auto& [name, query] : queries_) {
     if (query.record.checkpoint) use(query.record.checkpoint->manifest.files());
     if (query.taking) use(query.taking->checkpoint.manifest.files());

@@ -101,7 +101,7 @@ struct Part {
   std::shared_ptr<Segment> segment;
   std::shared_ptr<Segment> successor;  // A wider one, which takes over at the barrier in hand.
   std::map<int64_t, std::pair<Query*, Version*>> users;  // By the id of the version's tail.
-  RowCounts earlier;  // Of those that it has taken over from.
+  RowCounts earlier;                                     // Of those that it has taken over from.
   int64_t stored_epoch = 0;
   std::vector<std::function<void()>> after_commit;  // Of that checkpoint.
 };

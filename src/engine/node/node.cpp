@@ -19,8 +19,9 @@ std::shared_ptr<Application> Node::apply(QuerySpec spec, Intent intent, bool is_
   }
   lock.unlock();
   const NodeSettings& settings = graph_->settings();
-  auto application = std::make_shared<Application>(
-      Application{prepare_query(std::move(spec), settings.connectors, settings.app, settings.environment), intent, is_dry_run});
+  auto application = std::make_shared<Application>(Application{
+      prepare_query(std::move(spec), settings.connectors, settings.app, settings.environment),
+      intent, is_dry_run});
   lock.lock();
   graph_->consider(application);
   return application;
@@ -68,7 +69,8 @@ bool Node::await(const std::function<bool()>& done, int64_t millis) const {
     lock.unlock();
     if (done()) return true;
     lock.lock();
-    if (!graph_->changed.wait_until(lock, deadline, [&] { return graph_->turns != seen; })) return false;
+    if (!graph_->changed.wait_until(lock, deadline, [&] { return graph_->turns != seen; }))
+      return false;
   }
 }
 
@@ -76,7 +78,8 @@ std::vector<QueryStatus> Node::queries() const {
   const std::lock_guard lock(graph_->mutex);
   const std::map<std::string, double> projections = graph_->projections();
   std::vector<QueryStatus> all;
-  for (const auto& [name, query] : graph_->queries()) all.push_back(graph_->status_of(query, projections, false));
+  for (const auto& [name, query] : graph_->queries())
+    all.push_back(graph_->status_of(query, projections, false));
   return all;
 }
 
@@ -98,7 +101,9 @@ std::map<std::string, std::string> Node::catalog() const {
 std::shared_ptr<ResultFeed> Node::results(const std::string& name) const {
   const std::lock_guard lock(graph_->mutex);
   if (const std::shared_ptr<ResultFeed>& feed = graph_->find(name).feed) return feed;
-  throw Conflict(quote(name) + " has no results to watch", "only a SELECT that has run since the node's start has; read an INSERT's table instead");
+  throw Conflict(
+      quote(name) + " has no results to watch",
+      "only a SELECT that has run since the node's start has; read an INSERT's table instead");
 }
 
 }  // namespace weir

@@ -36,12 +36,14 @@ struct NodeSettings {
 // A request that suits neither the query's state nor the other queries.
 class Conflict : public Error {
  public:
-  Conflict(std::string message, std::string hint) : Error(std::move(message), std::move(hint), {}, {}) {}
+  Conflict(std::string message, std::string hint)
+      : Error(std::move(message), std::move(hint), {}, {}) {}
 };
 
 class NoSuchQuery : public Error {
  public:
-  NoSuchQuery(std::string message, std::string hint) : Error(std::move(message), std::move(hint), {}, {}) {}
+  NoSuchQuery(std::string message, std::string hint)
+      : Error(std::move(message), std::move(hint), {}, {}) {}
 };
 
 // A query on its way in. The node changes it, under its lock.

@@ -36,13 +36,19 @@ void NodeGraph::Timer::step() {
 }
 
 NodeGraph::NodeGraph(Scheduler& scheduler, StateFolder& folder, NodeSettings settings)
-    : scheduler_(scheduler), folder_(folder), settings_(std::move(settings)), bell_(scheduler, *this),
-      memory_{settings_.memory_bytes, bell_}, streams_(settings_.quota_bytes),
-      now_ns_(scheduler.clock().steady_ns()), sampled_ns_(now_ns_),
+    : scheduler_(scheduler),
+      folder_(folder),
+      settings_(std::move(settings)),
+      bell_(scheduler, *this),
+      memory_{settings_.memory_bytes, bell_},
+      streams_(settings_.quota_bytes),
+      now_ns_(scheduler.clock().steady_ns()),
+      sampled_ns_(now_ns_),
       cpu_{0, static_cast<double>(scheduler.workers())} {
   settings_.environment.streams = &streams_;
   if (!folder_.queries().empty()) {
-    throw SqlError({}, quote(folder_.path()) + " holds the checkpoints of `weir run`", "give the node a folder of its own");
+    throw SqlError({}, quote(folder_.path()) + " holds the checkpoints of `weir run`",
+                   "give the node a folder of its own");
   }
   recover();
   poke();
@@ -58,14 +64,19 @@ void NodeGraph::recover() {
     Query& query = queries_[record.spec.name];
     query.record = std::move(record);
     query.has_run = true;
-    const bool goes_on = query.record.state == QueryState::Running || query.record.state == QueryState::Recovering;
+    const bool goes_on =
+        query.record.state == QueryState::Running || query.record.state == QueryState::Recovering;
     try {
-      const auto prepared = prepare_query(query.record.spec, settings_.connectors, settings_.app, settings_.environment);
+      const auto prepared = prepare_query(query.record.spec, settings_.connectors, settings_.app,
+                                          settings_.environment);
       if (query.record.checkpoint && !prepared->publications.empty()) {
-        const Snapshot state = inherited_state(*prepared, *query.record.checkpoint, nullptr, [](const std::string&) {});
+        const Snapshot state = inherited_state(*prepared, *query.record.checkpoint, nullptr,
+                                               [](const std::string&) {});
         for (const auto& [stream, sink] : prepared->publications) {
           const auto image = state.find(prepared->state_name(sink));
-          if (image != state.end()) streams_.log_of(stream)->restore(saved_tail(image->second, std::get<SinkNode>(sink->step).table->definition));
+          if (image != state.end())
+            streams_.log_of(stream)->restore(
+                saved_tail(image->second, std::get<SinkNode>(sink->step).table->definition));
         }
       }
       if (!goes_on) continue;
@@ -93,7 +104,9 @@ void NodeGraph::tend() {
   for (auto& [id, part] : parts_) release_when_open(part);
   std::erase_if(queries_, [&](auto& entry) {
     const Query& query = entry.second;
-    if (query.wish != Query::Wish::Cancel || query.live || query.next || query.taking || query.unsettled_streams) return false;
+    if (query.wish != Query::Wish::Cancel || query.live || query.next || query.taking ||
+        query.unsettled_streams)
+      return false;
     note_change();
     return true;
   });
@@ -122,7 +135,8 @@ void NodeGraph::tend_parts() {
   std::vector<PartId> broken;
   for (auto& [id, part] : parts_) {
     part.segment->tend();
-    if (std::optional<Segment::Stored> stored = part.segment->take_stored()) collect(id, part, std::move(*stored));
+    if (std::optional<Segment::Stored> stored = part.segment->take_stored())
+      collect(id, part, std::move(*stored));
     if (part.segment->failure() || part.segment->has_lagged()) broken.push_back(id);
   }
   for (const PartId id : broken) dissolve(id);
@@ -132,18 +146,22 @@ void NodeGraph::tend_query(Query& query) {
   if (query.live) {
     Segment& tail = *query.live->tail;
     tail.tend();
-    if (std::optional<Segment::Stored> stored = tail.take_stored()) collect(query, std::move(*stored));
+    if (std::optional<Segment::Stored> stored = tail.take_stored())
+      collect(query, std::move(*stored));
     if (tail.is_open() && !tail.is_running()) {
       tail.release();
       query.record.state = QueryState::Running;
       query.has_run = true;
       query.due_ns = now_ns_;
     }
-    const bool is_committed = query.taking && query.taking->phase == Taking::Phase::Committing && tail.is_idle();
+    const bool is_committed =
+        query.taking && query.taking->phase == Taking::Phase::Committing && tail.is_idle();
     if (tail.failure()) {
       fail(query, tail.failure());
     } else if (tail.has_lagged()) {
-      cut_off(query, Company::None, fmt::format("it fell {} behind the work that it shared", format_bytes(settings_.quota_bytes)));
+      cut_off(query, Company::None,
+              fmt::format("it fell {} behind the work that it shared",
+                          format_bytes(settings_.quota_bytes)));
     } else if (is_committed) {
       query.taking->is_final ? come_to_end(query) : query.taking.reset();
     }
@@ -151,12 +169,16 @@ void NodeGraph::tend_query(Query& query) {
   settle_streams(query);
   // One that cannot take a last checkpoint ends at the one before.
   const bool must_end = query.wish != Query::Wish::None || (query.next && query.live);
-  const int64_t patience_ns = query.wish == Query::Wish::Cancel ? kCancelPatienceNs : kStopPatienceNs;
-  if (must_end && (!query.live || !query.live->tail->is_running() || has_passed(query.wish_ns, patience_ns))) give_up(query);
+  const int64_t patience_ns =
+      query.wish == Query::Wish::Cancel ? kCancelPatienceNs : kStopPatienceNs;
+  if (must_end &&
+      (!query.live || !query.live->tail->is_running() || has_passed(query.wish_ns, patience_ns)))
+    give_up(query);
   if (query.next && query.next->tail && query.next->tail->has_lagged()) {
     cut_off(query, Company::None, "it fell behind the work that it shared before it could start");
   }
-  if (query.next && query.next->tail && query.is_vacant() && query.next->awaited_scans.empty()) open(query);
+  if (query.next && query.next->tail && query.is_vacant() && query.next->awaited_scans.empty())
+    open(query);
 }
 
 void NodeGraph::retire(std::shared_ptr<Segment> segment) {
@@ -168,7 +190,8 @@ void NodeGraph::retire(std::shared_ptr<Segment> segment) {
 void NodeGraph::tend_leavers() {
   std::erase_if(leavers_, [&](std::shared_ptr<Segment>& segment) {
     segment->tend();
-    if (const std::optional<Segment::Stored> stored = segment->take_stored()) note_files(stored->written);
+    if (const std::optional<Segment::Stored> stored = segment->take_stored())
+      note_files(stored->written);
     if (!segment->is_gone()) return false;
     ++dying_;
     errands_.start([this, last = std::make_shared<std::shared_ptr<Segment>>(std::move(segment))] {
@@ -179,12 +202,11 @@ void NodeGraph::tend_leavers() {
   });
 }
 
-void NodeGraph::warn(const Query& query, const std::string& text) const {
-  warner_for(query)(text);
-}
+void NodeGraph::warn(const Query& query, const std::string& text) const { warner_for(query)(text); }
 
 std::function<void(const std::string&)> NodeGraph::warner_for(const Query& query) const {
-  return [logbook = query.logbook, name = query.record.spec.name, &warn = settings_.environment.warn](const std::string& text) {
+  return [logbook = query.logbook, name = query.record.spec.name,
+          &warn = settings_.environment.warn](const std::string& text) {
     constexpr size_t kKept = 5;
     warn(fmt::format("query {}: {}", quote(name), text));
     const std::lock_guard lock(logbook->mutex);
@@ -199,11 +221,14 @@ Query& NodeGraph::find(const std::string& name) {
   names.reserve(queries_.size());
   for (const auto& [known, query] : queries_) names.push_back(known);
   const std::string near = did_you_mean(name, names);
-  throw NoSuchQuery("there is no query " + quote(name), near.empty() ? "`weir ls` lists them" : near);
+  throw NoSuchQuery("there is no query " + quote(name),
+                    near.empty() ? "`weir ls` lists them" : near);
 }
 
 void NodeGraph::wish(Query& query, Query::Wish wish) {
-  if (query.wish == Query::Wish::Cancel || (query.wish == Query::Wish::Stop && wish == Query::Wish::ShutDown)) return;
+  if (query.wish == Query::Wish::Cancel ||
+      (query.wish == Query::Wish::Stop && wish == Query::Wish::ShutDown))
+    return;
   query.wish = wish;
   query.wish_ns = scheduler_.clock().steady_ns();
   poke();
@@ -222,11 +247,14 @@ bool NodeGraph::is_settled(const std::string& name) {
   if (query.next || query.wish != Query::Wish::None) return false;
   if (!query.live) return recorded_changes_ == changes_;
   if (query.live->has_checkpoint) return true;
-  return recorded_changes_ == changes_ && scheduler_.clock().steady_ns() > query.live->since_ns + 2 * kPatienceNs;
+  return recorded_changes_ == changes_ &&
+         scheduler_.clock().steady_ns() > query.live->since_ns + 2 * kPatienceNs;
 }
 
 bool NodeGraph::is_at_rest() const {
-  const auto is_busy = [](const auto& entry) { return entry.second.live || entry.second.next || entry.second.taking; };
+  const auto is_busy = [](const auto& entry) {
+    return entry.second.live || entry.second.next || entry.second.taking;
+  };
   return std::ranges::none_of(queries_, is_busy) && recorded_changes_ == changes_ && !recording_;
 }
 

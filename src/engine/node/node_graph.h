@@ -31,7 +31,8 @@ class NodeGraph {
   Verdict decide(Application& application);
 
   // In accounts.cpp.
-  QueryStatus status_of(const Query& query, const std::map<std::string, double>& projections, bool with_steps) const;
+  QueryStatus status_of(const Query& query, const std::map<std::string, double>& projections,
+                        bool with_steps) const;
   std::map<std::string, double> projections() const;
   NodeStatus status() const;
 
@@ -91,18 +92,22 @@ class NodeGraph {
   void unplace_next(Query& query);
 
   // In arrivals.cpp.
-  Composition compose(Composer& composer, const Query* query, const Version& version, int64_t handover,
-                      const std::function<bool(PartId)>& can_join) const;
+  Composition compose(Composer& composer, const Query* query, const Version& version,
+                      int64_t handover, const std::function<bool(PartId)>& can_join) const;
   bool is_joinable(PartId id) const;
-  void attach(const std::vector<Query*>& arrivals, const std::set<PartId>& open_parts, int64_t epoch);
+  void attach(const std::vector<Query*>& arrivals, const std::set<PartId>& open_parts,
+              int64_t epoch);
   void add_part(const SharedPart& shared, int64_t epoch, const SharedParts& fresh);
   void add_tail(Query& query, Version& version, int64_t epoch, const SharedParts& fresh);
-  std::shared_ptr<Tap> add_tap(const PartView& view, Tap::Settings settings, int64_t epoch, const SharedParts& fresh);
-  Segment::Blueprint blueprint_for(PartId id, Plan plan, std::function<void(const std::string&)> warn);
+  std::shared_ptr<Tap> add_tap(const PartView& view, Tap::Settings settings, int64_t epoch,
+                               const SharedParts& fresh);
+  Segment::Blueprint blueprint_for(PartId id, Plan plan,
+                                   std::function<void(const std::string&)> warn);
   bool gives_windows(PartId id) const;
   void open(Query& query);
   void release_when_open(Part& part);
-  Snapshot inherited_state(const PreparedQuery& query, const QueryCheckpoint& checkpoint, std::map<std::string, std::string>* names,
+  Snapshot inherited_state(const PreparedQuery& query, const QueryCheckpoint& checkpoint,
+                           std::map<std::string, std::string>* names,
                            const std::function<void(const std::string&)>& notify) const;
 
   // In epochs.cpp.
@@ -124,16 +129,18 @@ class NodeGraph {
   std::vector<std::string> take_unused_files();
 
   // In admitting.cpp.
-  void check_fit(const Application& application, const std::function<void(const std::string&)>& notify);
+  void check_fit(const Application& application,
+                 const std::function<void(const std::string&)>& notify);
   bool needs_trial(const Application& application) const;
   void tend_trials();
   void weigh(Version& version, const Query* known, Verdict& verdict) const;
-  std::vector<Work> new_work(const Version& version, const Composition& composition, const SharedParts& changes,
-                             std::vector<PartId>& ids) const;
+  std::vector<Work> new_work(const Version& version, const Composition& composition,
+                             const SharedParts& changes, std::vector<PartId>& ids) const;
 
   // In accounts.cpp. The first gives each running part's index among the works. It leaves out what
   // only `without` needs, but for the parts that are `kept`.
-  Workload workload(std::map<PartId, size_t>& indices, const Query* without = nullptr, const std::set<PartId>* kept = nullptr) const;
+  Workload workload(std::map<PartId, size_t>& indices, const Query* without = nullptr,
+                    const std::set<PartId>* kept = nullptr) const;
   RowCounts counts_of(const Version& version) const;
   void sample();
   static void set_urgency(Part& part);

@@ -17,13 +17,16 @@ void visit_fields(Codec& codec, T& item) {
   } else if constexpr (std::same_as<Plain, QueryRecord>) {
     codec(item.spec, item.serial, item.state, item.error, item.checkpoint);
   } else if constexpr (std::same_as<Plain, QuerySpec>) {
-    codec(item.name, item.script.name, item.script.text, item.preamble, item.latency_ms, item.dropped);
+    codec(item.name, item.script.name, item.script.text, item.preamble, item.latency_ms,
+          item.dropped);
   } else if constexpr (std::same_as<Plain, QueryCheckpoint>) {
-    codec(item.manifest, item.parts, item.joining.highest_time, item.joining.splits, item.position, item.streams, item.published);
+    codec(item.manifest, item.parts, item.joining.highest_time, item.joining.splits, item.position,
+          item.streams, item.published);
   } else {
     static_assert(std::same_as<Plain, Joining::Split>);
     auto& progress = item.progress;
-    codec(item.table, item.key, progress.position.offset, progress.rows_past_position, progress.watermark, progress.highest_time);
+    codec(item.table, item.key, progress.position.offset, progress.rows_past_position,
+          progress.watermark, progress.highest_time);
   }
 }
 

@@ -14,14 +14,17 @@ namespace {
 void note_node(PreparedQuery& query, const PlanNode& node) {
   const auto* scan = std::get_if<ScanNode>(&node.step);
   const auto* sink = std::get_if<SinkNode>(&node.step);
-  if (scan && !stream_of(*scan->table).empty()) query.subscriptions[stream_of(*scan->table)] = &node;
-  if (sink && sink->table && !stream_of(*sink->table).empty()) query.publications[stream_of(*sink->table)] = &node;
+  if (scan && !stream_of(*scan->table).empty())
+    query.subscriptions[stream_of(*scan->table)] = &node;
+  if (sink && sink->table && !stream_of(*sink->table).empty())
+    query.publications[stream_of(*sink->table)] = &node;
   if (scan && connector_of(*scan->table).reads_standard_input()) {
     throw SqlError(node.span, "a node has no standard input", "read a file or a topic");
   }
   int64_t period_ms = INT64_MAX;
   const WindowSpec* window = window_made_by(node);
-  if (window && window->step_ms > 0 && window->kind != WindowKind::Session) period_ms = window->step_ms;
+  if (window && window->step_ms > 0 && window->kind != WindowKind::Session)
+    period_ms = window->step_ms;
   for (const PlanPtr& input : node.inputs) {
     const auto behind = query.periods_ms.find(input.get());
     if (behind != query.periods_ms.end()) period_ms = std::min(period_ms, behind->second);
@@ -31,19 +34,24 @@ void note_node(PreparedQuery& query, const PlanNode& node) {
 
 }  // namespace
 
-std::shared_ptr<const PreparedQuery> prepare_query(QuerySpec spec, const ConnectorCatalog& connectors,
-                                                   const GraphPtr& app, const RunEnvironment& environment) {
+std::shared_ptr<const PreparedQuery> prepare_query(QuerySpec spec,
+                                                   const ConnectorCatalog& connectors,
+                                                   const GraphPtr& app,
+                                                   const RunEnvironment& environment) {
   const auto query = std::make_shared<PreparedQuery>(PreparedQuery{std::move(spec)});
   const auto notify = [&](const std::string& text) { query->notices.push_back(text); };
   Session session(connectors, describer_of_files(environment.storage, notify), app);
-  for (const std::string& statement : query->spec.preamble) session.compile(std::make_shared<Script>(Script{"the catalog", statement}));
+  for (const std::string& statement : query->spec.preamble)
+    session.compile(std::make_shared<Script>(Script{"the catalog", statement}));
   const CompiledScript script = session.compile(std::make_shared<Script>(query->spec.script));
   std::ranges::for_each(script.notices, notify);
   if (script.jobs.empty()) return query;
   const CompiledScript::Job& job = script.jobs.back();
   if (script.jobs.size() > 1 || job.explain_only || job.is_listing) {
-    throw SqlError(job.plan.sinks[0]->span, "a query is one SELECT, or any number of INSERTs that run together",
-                   "submit the others under names of their own; --dry-run explains one, and `weir ls --tables` lists tables");
+    throw SqlError(job.plan.sinks[0]->span,
+                   "a query is one SELECT, or any number of INSERTs that run together",
+                   "submit the others under names of their own; --dry-run explains one, and `weir "
+                   "ls --tables` lists tables");
   }
   query->plan = settle_state_layout(job.plan);
   query->as_written = job.as_written;

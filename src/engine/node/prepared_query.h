@@ -34,7 +34,9 @@ struct PreparedQuery {
 };
 
 // It may block, to look at files. Throws SqlError.
-std::shared_ptr<const PreparedQuery> prepare_query(QuerySpec spec, const ConnectorCatalog& connectors,
-                                                   const GraphPtr& app, const RunEnvironment& environment);
+std::shared_ptr<const PreparedQuery> prepare_query(QuerySpec spec,
+                                                   const ConnectorCatalog& connectors,
+                                                   const GraphPtr& app,
+                                                   const RunEnvironment& environment);
 
 }  // namespace weir

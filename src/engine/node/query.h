@@ -21,7 +21,13 @@ struct QuerySpec {
 };
 
 // These are stored.
-enum class QueryState : uint8_t { Running = 0, Recovering = 1, Stopped = 2, Finished = 3, Failed = 4 };
+enum class QueryState : uint8_t {
+  Running = 0,
+  Recovering = 1,
+  Stopped = 2,
+  Finished = 3,
+  Failed = 4
+};
 std::string_view name_of(QueryState state);
 
 // Where a query has joined streams that were being read already.

@@ -22,13 +22,16 @@ class ResultFeed::Writer final : public Sink {
   std::shared_ptr<ResultFeed> feed_;
 };
 
-std::unique_ptr<Sink> ResultFeed::make_sink() { return std::make_unique<Writer>(shared_from_this()); }
+std::unique_ptr<Sink> ResultFeed::make_sink() {
+  return std::make_unique<Writer>(shared_from_this());
+}
 
 void ResultFeed::add(const Batch& batch) {
   const std::lock_guard lock(mutex_);
   kept_.push_back({std::exchange(end_, end_ + batch.rows), batch});
   bytes_ += batch.bytes();
-  for (; bytes_ > (was_read_ ? kReadBytes : kUnreadBytes) && kept_.size() > 1; kept_.pop_front()) bytes_ -= kept_.front().batch.bytes();
+  for (; bytes_ > (was_read_ ? kReadBytes : kUnreadBytes) && kept_.size() > 1; kept_.pop_front())
+    bytes_ -= kept_.front().batch.bytes();
   changed_.notify_all();
 }
 
@@ -41,9 +44,11 @@ void ResultFeed::close() {
 std::optional<ResultFeed::Rows> ResultFeed::read(uint64_t from, int64_t wait_ms) {
   std::unique_lock lock(mutex_);
   was_read_ = true;
-  changed_.wait_for(lock, std::chrono::milliseconds(wait_ms), [&] { return is_closed_ || from < end_; });
+  changed_.wait_for(lock, std::chrono::milliseconds(wait_ms),
+                    [&] { return is_closed_ || from < end_; });
   if (from >= end_) return is_closed_ ? std::nullopt : std::optional(Rows{from});
-  const Rows& rows = *std::ranges::upper_bound(kept_, from, {}, [](const Rows& one) { return one.first + one.batch.rows; });
+  const Rows& rows = *std::ranges::upper_bound(
+      kept_, from, {}, [](const Rows& one) { return one.first + one.batch.rows; });
   const uint64_t first = std::max(from, rows.first);
   return Rows{first, rows.batch.slice(first - rows.first, rows.first + rows.batch.rows - first)};
 }

@@ -22,8 +22,9 @@ class ResultFeed : public std::enable_shared_from_this<ResultFeed> {
   void close();
 
   struct Rows {
-    uint64_t first = 0;  // Rows are numbered from 0. If this is above `from`, those between are gone.
-    Batch batch;         // Empty if none has come in time.
+    uint64_t first =
+        0;        // Rows are numbered from 0. If this is above `from`, those between are gone.
+    Batch batch;  // Empty if none has come in time.
   };
   // Nothing once it is closed, and all is read.
   std::optional<Rows> read(uint64_t from, int64_t wait_ms);

@@ -17,7 +17,9 @@ struct Definition {
   bool is_kept = true;
 };
 
-std::vector<Token> tokens_of(std::string_view text) { return tokenize(std::make_shared<Script>(Script{"", std::string(text)})); }
+std::vector<Token> tokens_of(std::string_view text) {
+  return tokenize(std::make_shared<Script>(Script{"", std::string(text)}));
+}
 
 std::vector<Definition> definitions_in(const Script& script) {
   const auto whole = std::make_shared<Script>(script);
@@ -25,13 +27,17 @@ std::vector<Definition> definitions_in(const Script& script) {
   std::vector<Definition> found;
   const std::vector<Token> tokens = tokenize(whole);
   for (size_t first = 0, end = 0; end < tokens.size(); ++end) {
-    if (tokens[end].kind != TokenKind::End && (tokens[end].kind != TokenKind::Symbol || tokens[end].text != ";")) continue;
+    if (tokens[end].kind != TokenKind::End &&
+        (tokens[end].kind != TokenKind::Symbol || tokens[end].text != ";"))
+      continue;
     const Token& verb = tokens[std::exchange(first, end + 1)];
-    if (!equals_ignoring_case(verb.text, "CREATE") && !equals_ignoring_case(verb.text, "DROP")) continue;
+    if (!equals_ignoring_case(verb.text, "CREATE") && !equals_ignoring_case(verb.text, "DROP"))
+      continue;
     const std::string text(verb.span.through(tokens[end - 1].span).text());
     const ast::Statement statement = parse_script(std::make_shared<Script>(Script{"", text})).at(0);
     if (const auto* table = std::get_if<ast::CreateTable>(&statement)) {
-      found.push_back({table->name.text, text, table->if_not_exists, !table->is_temporary && !table->query});
+      found.push_back(
+          {table->name.text, text, table->if_not_exists, !table->is_temporary && !table->query});
     } else if (const auto* view = std::get_if<ast::CreateView>(&statement)) {
       found.push_back({view->name.text, text, view->if_not_exists, !view->is_temporary});
     } else if (const auto* drop = std::get_if<ast::Drop>(&statement)) {
@@ -54,7 +60,9 @@ std::vector<std::string> ScriptCatalog::preamble_for(const Script& script) const
     const std::vector<Token> tokens = tokens_of(text);
     for (size_t i = 1; i < tokens.size(); ++i) {
       const auto named = statements.find(tokens[i].text);
-      if (named == statements.end() || tokens[i].kind == TokenKind::String || !left_out.insert(named->first).second) continue;
+      if (named == statements.end() || tokens[i].kind == TokenKind::String ||
+          !left_out.insert(named->first).second)
+        continue;
       add_named_in(named->second);
       preamble.push_back(named->second);
     }

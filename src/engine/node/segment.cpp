@@ -19,13 +19,18 @@ JobOptions& tied(Segment::Blueprint& blueprint, OutputKeeper& keeper) {
 }  // namespace
 
 Segment::Segment(const Site& site, Blueprint blueprint)
-    : site_(site), blueprint_(std::move(blueprint)), crew_(site.keeper), job_(tied(blueprint_, *this)),
+    : site_(site),
+      blueprint_(std::move(blueprint)),
+      crew_(site.keeper),
+      job_(tied(blueprint_, *this)),
       chains_(site.folder, fmt::format("part-{}", id()), blueprint_.layers),
       busy_since_ns_(site.keeper.scheduler().clock().steady_ns()) {
   control().set_keeper(site.keeper);
 }
 
-uint64_t Segment::lineage_of(const std::string& name) const { return lineage(site_.folder.id(), blueprint_.lineage_owner, name); }
+uint64_t Segment::lineage_of(const std::string& name) const {
+  return lineage(site_.folder.id(), blueprint_.lineage_owner, name);
+}
 
 void Segment::add_committer(std::string name, std::unique_ptr<Committer> committer) {
   outputs_.push_back({std::move(name), std::move(committer)});
@@ -91,7 +96,8 @@ void Segment::abort() {
 }
 
 bool Segment::has_lagged() const {
-  return std::ranges::any_of(seams().inlets, [](const auto& inlet) { return inlet.second->has_overflowed(); });
+  return std::ranges::any_of(seams().inlets,
+                             [](const auto& inlet) { return inlet.second->has_overflowed(); });
 }
 
 void Segment::tend() {
@@ -123,17 +129,22 @@ void Segment::start_writing() {
     return;
   }
   // A checkpoint knows every sink, whether or not that has prepared anything.
-  for (const Output& output : outputs_) frozen->states.push_back({output.name, [](StateWriter&) {}, true});
-  writing_ = start_errand([this, epoch = epoch_, frozen = std::make_shared<RunControl::Frozen>(std::move(*frozen))] {
-    Stored stored{epoch, chains_.write(std::move(frozen->states), epoch), {}, frozen->is_final};
-    for (const auto& [owner, name] : seams().state_names) {
-      const auto* sink = std::get_if<SinkNode>(&owner.first->step);
-      if (!is_a<ScanNode>(*owner.first) && !(sink && sink->table && !stream_of(*sink->table).empty())) continue;
-      const auto state = std::ranges::find(stored.written.states, name, &Manifest::State::name);
-      if (state != stored.written.states.end()) stored.positions[name] = site_.folder.load("node", epoch, *state);
-    }
-    return stored;
-  });
+  for (const Output& output : outputs_)
+    frozen->states.push_back({output.name, [](StateWriter&) {}, true});
+  writing_ = start_errand(
+      [this, epoch = epoch_, frozen = std::make_shared<RunControl::Frozen>(std::move(*frozen))] {
+        Stored stored{epoch, chains_.write(std::move(frozen->states), epoch), {}, frozen->is_final};
+        for (const auto& [owner, name] : seams().state_names) {
+          const auto* sink = std::get_if<SinkNode>(&owner.first->step);
+          if (!is_a<ScanNode>(*owner.first) &&
+              !(sink && sink->table && !stream_of(*sink->table).empty()))
+            continue;
+          const auto state = std::ranges::find(stored.written.states, name, &Manifest::State::name);
+          if (state != stored.written.states.end())
+            stored.positions[name] = site_.folder.load("node", epoch, *state);
+        }
+        return stored;
+      });
 }
 
 void Segment::commit(const Manifest& manifest, std::vector<std::function<void()>> after_commit) {
@@ -141,7 +152,8 @@ void Segment::commit(const Manifest& manifest, std::vector<std::function<void()>
   committing_ = start_errand([this, manifest, actions = std::move(after_commit)] {
     for (const Output& output : outputs_) {
       const auto state = std::ranges::find(manifest.states, output.name, &Manifest::State::name);
-      output.committer->commit(manifest.id.number, site_.folder.load("node", manifest.id.number, *state));
+      output.committer->commit(manifest.id.number,
+                               site_.folder.load("node", manifest.id.number, *state));
     }
     for (const std::function<void()>& action : actions) action();
     return true;

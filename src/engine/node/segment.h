@@ -53,7 +53,8 @@ class Segment final : private OutputKeeper {
   Seams& seams() { return blueprint_.seams; }
   const Seams& seams() const { return blueprint_.seams; }
 
-  // Builds and restores it, and has its sinks recover from checkpoint `from`. It runs once released.
+  // Builds and restores it, and has its sinks recover from checkpoint `from`. It runs once
+  // released.
   void open(Snapshot state, int64_t from);
   void release();
   // For good. Its rows on their way are dropped.
