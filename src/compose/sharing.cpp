@@ -4,18 +4,15 @@
 #include <numeric>
 #include <utility>
 
+#include "compose/slices.h"
 #include "compose/widening.h"
 #include "compose/window_starts.h"
-#include "operators/window/window_shape.h"
 #include "plan/references.h"
 
 namespace weir {
 namespace {
 
 using Kind = SharedPart::Kind;
-
-// Before those of the states.
-constexpr size_t kSliceColumns = 2;
 
 std::vector<size_t> first_columns(size_t count) {
   std::vector<size_t> columns(count);
@@ -24,10 +21,6 @@ std::vector<size_t> first_columns(size_t count) {
 }
 
 PlanPtr placeholder(Schema schema) { return share({ValuesNode{}, {}, std::move(schema)}); }
-
-int64_t slice_of(const WindowSpec& window) {
-  return std::gcd(std::gcd(window.size_ms, window.step_ms), window.offset_ms);
-}
 
 // A shared scan moves its watermark finely enough for any window but these.
 bool needs_a_scan_of_its_own(const PlanPtr& node) {
@@ -109,8 +102,7 @@ class Composer::Walk {
     if (const auto* calc = std::get_if<CalcNode>(&node.step))
       return view_of_calc(node, *calc, input);
     const auto* window = std::get_if<WindowAggregateNode>(&node.step);
-    if (window && window->window.kind != WindowKind::Attached)
-      return view_of_window(node, *window, input);
+    if (window && window->window.kind != WindowKind::Attached) return view_of_window(node, input);
     SharedPart step{.history = history_of(node)};
     PlanNode copy = node;
     for (PlanPtr& port : copy.inputs) {
@@ -132,19 +124,13 @@ class Composer::Walk {
     return view;
   }
 
-  PartView view_of_window(const PlanNode& node, const WindowAggregateNode& window,
-                          const PartView& input) {
+  PartView view_of_window(const PlanNode& node, const PartView& input) {
     SharedPart part{.kind = Kind::Window,
                     .node = share(over_whole_part(node, input)),
                     .history = history_of(node)};
-    if (WindowShape(window, node.inputs[0]->schema).can_combine()) {
-      PlanNode slices = *part.node;
-      const int64_t width = slice_of(window.window);
-      std::get<WindowAggregateNode>(slices.step).window = {
-          WindowKind::Tumble, width, width, 0, window.window.on_instants, window.window.zone};
-      PartView states = unite(Kind::Slices, std::move(slices), input.part, {});
-      for (size_t& column : states.columns) column += kSliceColumns;
-      states.columns.insert(states.columns.begin(), {0, 1});
+    if (can_be_sliced(node)) {
+      PartView states = unite(Kind::Slices, slices_of(*part.node), input.part, {});
+      states.columns = slice_columns(states.columns);
       result_.slices[&node] = states.part;
       part.inputs = {std::move(states)};
     } else {
@@ -157,15 +143,8 @@ class Composer::Walk {
   // The same step on all the columns that the part has now, in which they are the same for any
   // query.
   PlanNode over_whole_part(const PlanNode& node, const PartView& input) const {
-    PlanNode copy = node;
+    PlanNode copy = with_input_columns(node, [&](size_t column) { return input.columns[column]; });
     copy.inputs = {placeholder(part_at(input.part).node->schema)};
-    visit_references(copy, {[&](size_t& column, size_t) { column = input.columns[column]; },
-                            [&](ExprPtr& expr) {
-                              expr = replace_columns(expr, [&](const ExprPtr& column) {
-                                return make_column(input.columns[column->column], column->type,
-                                                   column->span);
-                              });
-                            }});
     return copy;
   }
 
@@ -186,15 +165,8 @@ class Composer::Walk {
       return {add({0, kind, share(std::move(wanted)), std::move(inputs), history}),
               first_columns(own.items.size())};
 
-    PartView view{found->id};
     PlanNode wider = *found->node;
-    std::vector<std::string> items = itemize(wider, composer_.signatures_).items;
-    for (size_t i = 0; i < own.items.size(); ++i) {
-      view.columns.push_back(std::ranges::find(items, own.items[i]) - items.begin());
-      if (view.columns.back() < items.size()) continue;
-      items.push_back(own.items[i]);
-      add_item(wider, wanted, i);
-    }
+    PartView view{found->id, add_items(wider, wanted, composer_.signatures_)};
     if (wider.schema.size() > found->node->schema.size()) {
       wider.inputs = wanted.inputs;
       composer_.changes_[view.part] = {view.part, kind, share(std::move(wider)), std::move(inputs),

@@ -8,6 +8,7 @@
 
 #include "connectors/connector.h"
 #include "plan/projection.h"
+#include "plan/references.h"
 
 namespace weir {
 namespace {
@@ -67,6 +68,21 @@ Itemized itemize_values(std::string rows, const std::vector<ExprPtr>& values,
   return result;
 }
 
+void add_item(PlanNode& node, const PlanNode& from, size_t index) {
+  if (auto* window = std::get_if<WindowAggregateNode>(&node.step)) {
+    window->aggregates.push_back(std::get<WindowAggregateNode>(from.step).aggregates[index]);
+    node.schema.insert(node.schema.end() - kWindowColumns,
+                       from.schema[window->keys.size() + index]);
+    return;
+  }
+  if (auto* scan = std::get_if<ScanNode>(&node.step)) {
+    scan->outputs.push_back(std::get<ScanNode>(from.step).outputs[index]);
+  } else {
+    std::get<CalcNode>(node.step).outputs.push_back(std::get<CalcNode>(from.step).outputs[index]);
+  }
+  node.schema.push_back(from.schema[index]);
+}
+
 }  // namespace
 
 Itemized itemize(const PlanNode& node, Signatures& signatures) {
@@ -81,19 +97,22 @@ Itemized itemize(const PlanNode& node, Signatures& signatures) {
   return result;
 }
 
-void add_item(PlanNode& node, const PlanNode& from, size_t index) {
-  if (auto* window = std::get_if<WindowAggregateNode>(&node.step)) {
-    window->aggregates.push_back(std::get<WindowAggregateNode>(from.step).aggregates[index]);
-    node.schema.insert(node.schema.end() - kWindowColumns,
-                       from.schema[window->keys.size() + index]);
-    return;
+std::vector<size_t> add_items(PlanNode& node, const PlanNode& from, Signatures& signatures) {
+  std::vector<std::string> items = itemize(node, signatures).items;
+  std::vector<size_t> numbers;
+  for (const std::string& item : itemize(from, signatures).items) {
+    numbers.push_back(std::ranges::find(items, item) - items.begin());
+    if (numbers.back() < items.size()) continue;
+    items.push_back(item);
+    add_item(node, from, numbers.size() - 1);
   }
-  if (auto* scan = std::get_if<ScanNode>(&node.step)) {
-    scan->outputs.push_back(std::get<ScanNode>(from.step).outputs[index]);
-  } else {
-    std::get<CalcNode>(node.step).outputs.push_back(std::get<CalcNode>(from.step).outputs[index]);
-  }
-  node.schema.push_back(from.schema[index]);
+  return numbers;
+}
+
+PlanNode with_input_columns(PlanNode node, const std::function<size_t(size_t)>& number) {
+  visit_references(node, {[&](size_t& column, size_t) { column = number(column); },
+                          [&](ExprPtr& expr) { expr = renumber(expr, number); }});
+  return node;
 }
 
 PlanNode over_all_columns(const PlanNode& node, const Plan& as_written) {

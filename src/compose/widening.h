@@ -1,6 +1,6 @@
 #pragma once
 
-#include <optional>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -22,9 +22,12 @@ struct Itemized {
 // Requires: a scan reads all the columns of its table, as over_all_columns() leaves it.
 Itemized itemize(const PlanNode& node, Signatures& signatures);
 
-// Appends item `index` of `from`, which has the same rows. Requires: both have the same inputs, or
-// those of `node` have more columns.
-void add_item(PlanNode& node, const PlanNode& from, size_t index);
+// Appends the items of `from` that `node` lacks, and returns the number of each among all.
+// Requires: both have the same rows, and number their input's columns alike.
+std::vector<size_t> add_items(PlanNode& node, const PlanNode& from, Signatures& signatures);
+
+// A step with one input, whose columns have moved.
+PlanNode with_input_columns(PlanNode node, const std::function<size_t(size_t)>& number);
 
 // The scan with its outputs over all the stored columns, and with the watermark that it was written
 // with if that is for free.

@@ -10,6 +10,7 @@
 #include "operators/limit.h"
 #include "operators/lookup/lookup_join.h"
 #include "operators/over/over.h"
+#include "operators/pick_columns.h"
 #include "operators/rank/deduplicate.h"
 #include "operators/rank/rank.h"
 #include "operators/rank/time_sort.h"
@@ -91,29 +92,37 @@ JobBuilder::Stream JobBuilder::add(const PlanNode& node, const WindowAssignNode&
 JobBuilder::Stream JobBuilder::add(const PlanNode& node, const WindowAggregateNode& aggregate) {
   Stream stream = own_input(node);
   fill_origins(stream, node, 0);
-  return add_window(node, stream, aggregate, node.inputs[0]->schema);
+  Seams::Half half = siblings_.slices.contains(&node) ? Seams::Half::ToSlices : seams_.half;
+  if (const auto reading = siblings_.readings.find(&node); reading != siblings_.readings.end()) {
+    half = Seams::Half::FromSlices;
+    chain(stream, add_operator("PickStates", "", node.span, {stream.producer}),
+          make_pick_columns(reading->second.columns));
+  }
+  return add_window(node, stream, aggregate, node.inputs[0]->schema, half);
 }
 
 JobBuilder::Stream JobBuilder::add_window(const PlanNode& node, Stream stream,
-                                          const WindowAggregateNode& aggregate,
-                                          const Schema& input) {
+                                          const WindowAggregateNode& aggregate, const Schema& input,
+                                          Seams::Half half) {
   const WindowShape shape(aggregate, input, node.inputs[0]->updates);
   const std::string keys = names_of(aggregate.keys, input);
   const size_t instances = instances_for(aggregate.keys);
-  const bool combines = seams_.half != Seams::Half::Whole ||
+  const bool combines = half != Seams::Half::Whole ||
                         (workers_.size() > 1 && shape.can_combine() && !node.inputs[0]->updates);
-  if (seams_.half != Seams::Half::FromSlices) {
+  if (half != Seams::Half::FromSlices) {
     // Where order does not matter, each worker goes on with the rows that it decoded.
     if (combines && stream.tasks.size() == 1 && workers_.size() > 1) {
       stream = redistribute(stream, workers_.size(), node.span, Route::ToMaker);
     }
     chain(stream, add_operator("KeyBy", keys, node.span, {stream.producer}), make_key_by(shape));
     if (combines) {
-      chain(stream, add_operator("Combine", "", node.span, {stream.producer}),
+      const std::string details =
+          half == Seams::Half::ToSlices ? "slices of " + format_duration(shape.window.size_ms) : "";
+      chain(stream, add_operator("Combine", details, node.span, {stream.producer}),
             [&](const OperatorContext& context) { return make_combiner(shape, context); });
     }
   }
-  if (seams_.half == Seams::Half::ToSlices) return stream;
+  if (half == Seams::Half::ToSlices) return stream;
   if (instances > 1 || stream.tasks.size() > 1) {
     stream = redistribute(stream, instances, node.span);
   }

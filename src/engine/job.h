@@ -102,6 +102,7 @@ class Job {
   std::deque<SourceContext> source_contexts_;
   std::unique_ptr<Checkpointer> checkpointer_;
   OutputKeeper* keeper_ = nullptr;  // Null without checkpoints.
+  std::vector<PlanPtr> nodes_;      // With those that the builder has added.
   std::vector<std::unique_ptr<Task>> tasks_;
   std::vector<const SourceInput*> sources_;
 };

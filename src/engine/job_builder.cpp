@@ -9,6 +9,7 @@
 #include "engine/state_identity.h"
 #include "engine/watermark_flow.h"
 #include "plan/describe.h"
+#include "plan/references.h"
 #include "plan/state_growth.h"
 #include "runtime/input_gate.h"
 #include "runtime/row_preparer.h"
@@ -42,14 +43,20 @@ void JobBuilder::build(const Plan& plan) {
   // Sinks make folders, so they come last, when nothing else can refuse the job.
   std::ranges::stable_partition(
       nodes, [](const PlanPtr& node) { return !std::holds_alternative<SinkNode>(node->step); });
-  for (const PlanPtr& node : nodes) {
-    if (seams_.inlets.contains(node.get())) continue;
-    for (const PlanPtr& input : node->inputs) ++consumers_[input.get()];
-    has_dead_letters_ |= std::holds_alternative<DeadLettersNode>(node->step);
-  }
+  has_dead_letters_ =
+      std::ranges::any_of(nodes, [](const PlanPtr& node) { return is_a<DeadLettersNode>(*node); });
   state_names_ = options_.seams ? seams_.state_names : name_states(plan);
   watermark_groups_ = group_scans(nodes);
   grain_ = grain_of(nodes);
+  // A node shares slices by itself, and a slice has lost the origins that a late row needs.
+  if (!options_.seams && !has_dead_letters_) {
+    siblings_ = find_sibling_windows(nodes);
+    job_.nodes_ = nodes = siblings_.nodes;
+  }
+  for (const PlanPtr& node : nodes) {
+    if (seams_.inlets.contains(node.get())) continue;
+    for (const PlanNode* input : inputs_of(*node)) ++consumers_[input];
+  }
   for (const PlanPtr& node : nodes) {
     const auto inlet = seams_.inlets.find(node_in_hand_ = node.get());
     Stream& stream = streams_[node.get()] =
@@ -59,8 +66,8 @@ void JobBuilder::build(const Plan& plan) {
     add_gate(stream, *node);
   }
   connect_dead_letters();
-  // A sender must get its turns, to outrun a reader on the same worker.
-  for (size_t i = 0; sheds_ && i < job_.tasks_.size(); ++i)
+  // A sender must get its turns, to outrun a reader on the same worker; and so must other queries.
+  for (size_t i = 0; (sheds_ || options_.seams) && i < job_.tasks_.size(); ++i)
     job_.tasks_[i]->limit_steps(kNanosPerMilli);
   if (seams_.outlet) add_outlet(*plan.sinks[0]);
 }
@@ -123,8 +130,16 @@ JobBuilder::Stream JobBuilder::add_source(
   return {{task}, index};
 }
 
+std::vector<const PlanNode*> JobBuilder::inputs_of(const PlanNode& node) const {
+  const auto reading = siblings_.readings.find(&node);
+  if (reading != siblings_.readings.end()) return {reading->second.slices};
+  std::vector<const PlanNode*> inputs(node.inputs.size());
+  std::ranges::transform(node.inputs, inputs.begin(), &PlanPtr::get);
+  return inputs;
+}
+
 JobBuilder::Stream JobBuilder::own_input(const PlanNode& node, size_t port) {
-  const PlanNode* input = node.inputs[port].get();
+  const PlanNode* input = inputs_of(node)[port];
   const Stream& shared = streams_.at(input);
   if (consumers_.at(input) == 1) return shared;
 

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "compose/sibling_windows.h"
 #include "engine/job.h"
 #include "engine/seams.h"
 #include "runtime/watermark_merger.h"
@@ -66,6 +67,7 @@ class JobBuilder {
   void add_gate(Stream& stream, const PlanNode& node);
   void add_outlet(const PlanNode& root);
 
+  std::vector<const PlanNode*> inputs_of(const PlanNode& node) const;
   // The node's input, in tasks that it may add to.
   Stream own_input(const PlanNode& node, size_t port = 0);
   // The same as keyed batches.
@@ -76,7 +78,7 @@ class JobBuilder {
   Stream add_keyed(const PlanNode& node, const std::vector<size_t>& keys, MakeNodeOperator make);
   size_t instances_for(const std::vector<size_t>& keys) const;
   Stream add_window(const PlanNode& node, Stream stream, const WindowAggregateNode& aggregate,
-                    const Schema& input);
+                    const Schema& input, Seams::Half half = Seams::Half::Whole);
   Stream add_source(const PlanNode& node, SourceInput::Settings settings,
                     std::function<void(SplitRows&)> prepare,
                     const std::function<std::unique_ptr<Source>(const SourceContext&)>& open);
@@ -134,6 +136,7 @@ class JobBuilder {
   std::vector<size_t> workers_;
   const PlanNode* node_in_hand_ = nullptr;
 
+  SiblingWindows siblings_;
   std::map<StateOwner, std::string> state_names_;
   std::map<const PlanNode*, size_t> consumers_;
   std::map<const PlanNode*, Stream> streams_;

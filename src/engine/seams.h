@@ -35,7 +35,7 @@ struct Seams {
   // The rows of these nodes come from elsewhere, and nothing behind them is built.
   std::map<const PlanNode*, std::shared_ptr<Tap>> inlets;
   std::shared_ptr<Hub> outlet;  // Takes the rows of the plan's one root, if that is no sink.
-  // A window aggregate can be cut in two, where its rows have become states by key and slice.
+  // Of a window aggregate, as compose/slices.h has it.
   enum class Half { Whole, ToSlices, FromSlices } half = Half::Whole;
   std::map<const PlanNode*, WindowGate> gates;
 
