@@ -1,5 +1,7 @@
 #include "engine/node/errands.h"
 
+#include <utility>
+
 namespace weir {
 namespace {
 

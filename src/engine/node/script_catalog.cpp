@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <set>
+#include <utility>
 
 #include "base/text.h"
 #include "sql/parse/lexer.h"
