@@ -104,11 +104,19 @@ class Finder {
     if (opening == 1) return SecretRange{value + 1, quoted_end(value)};
     if (closing > 0) {
       if (sign == sign_end && opening == 0) return std::nullopt;
+      // As in "cannot read 'secrets.csv': it is a folder".
+      if (peek(sign) == ':' && opening == 0 && is_file_name(begin, end)) return std::nullopt;
       return SecretRange{value, next_of("\r\n", value)};
     }
     // Unlike a parameter, a column's name may be compared with anything.
     if (begin == 0 || !is_one_of(text_[begin - 1], "?&;'\"")) return std::nullopt;
     return SecretRange{sign_end, url_part_end(sign_end, "&'\r\n")};
+  }
+
+  bool is_file_name(size_t begin, size_t end) const {
+    constexpr std::string_view kEndings[] = {".csv", ".json", ".jsonl", ".gz", ".zst", ".sql"};
+    const auto is_its = [&](auto ending) { return text_.substr(0, end).ends_with(ending); };
+    return (begin > 0 && text_[begin - 1] == '/') || std::ranges::any_of(kEndings, is_its);
   }
 
   // A single quote ends a value only where an option can end, since one inside may be undoubled.

@@ -45,6 +45,7 @@ TEST(Secrets, AreHiddenHoweverTheyAreWritten) {
 TEST(Secrets, LeaveOtherTextAlone) {
   for (const std::string_view text :
        {"'password' = '${PASSWORD}')", "'http://${USER}:${PASSWORD}@host'", "'password' = '')",
+        "cannot read 'secrets.csv': no such file", "cannot write 'out/passwords': it is full",
         "SELECT password, 'token' AS t FROM users WHERE token = other",
         "'key.format' = 'json', 'basic-auth.credentials-source' = 'USER_INFO'",
         "'sasl.oauthbearer.token.endpoint.url' = 'http://h/t'", "'file:///home/a@b'",

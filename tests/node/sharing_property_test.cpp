@@ -219,7 +219,7 @@ class NodeTrial {
         shape.has_windows && has_joined
             ? fmt::format(" WHERE s > TIMESTAMP '{}'", format_time(query.joining.highest_time))
             : "";
-    storage.write("in/none.json", "");
+    if (storage.files_under("in").empty()) storage.write("in/none.json", "");
     run(storage,
         fmt::format("CREATE TABLE t {} WITH ('connector' = 'filesystem', 'path' = 'in', 'format' = "
                     "'json', 'source.monitor-interval' = '1 h');\n",
