@@ -105,7 +105,7 @@ class NodeTrial {
 
  private:
   void start() {
-    NodeSetup setup{Schedule::random(random_.next()), now_ + random_.between(0, 200),
+    NodeSetup setup{Schedule::random(random_.next()), now_ + random_.between(1, 200),
                     random_.between(10, 300)};
     setup.inline_bytes = random_.one_in(2) ? 0 : 64 << 10;
     node_.emplace(storage_, setup);

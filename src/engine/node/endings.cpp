@@ -132,6 +132,7 @@ void NodeGraph::end_live(Query& query) {
   const std::unique_ptr<Version> version = std::move(query.live);
   if (query.taking && query.taking->phase != Taking::Phase::Recording) query.taking.reset();
   query.leaving = version->tail;
+  query.left_ns = scheduler_.clock().steady_ns();
   query.last_counts = counts_of(*version);
   withdraw(*version);
   if (!version->query->publications.empty()) query.unsettled_streams = version->query;

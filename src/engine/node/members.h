@@ -78,6 +78,7 @@ struct Query {
   std::unique_ptr<Version> live;
   std::unique_ptr<Version> next;  // It starts once `live` and `leaving` are gone.
   std::weak_ptr<Segment> leaving;
+  std::optional<int64_t> left_ns;
   std::optional<Taking> taking;
   Wish wish = Wish::None;
   int64_t wish_ns = 0;

@@ -177,8 +177,10 @@ void NodeGraph::tend_query(Query& query) {
   if (query.next && query.next->tail && query.next->tail->has_lagged()) {
     cut_off(query, Company::None, "it fell behind the work that it shared before it could start");
   }
-  if (query.next && query.next->tail && query.is_vacant() && query.next->awaited_scans.empty())
-    open(query);
+  if (!query.next || !query.next->tail || !query.is_vacant() || !query.next->awaited_scans.empty())
+    return;
+  // Files are named by the millisecond, and those of the next version must sort after the last's.
+  if (!query.left_ns || has_passed(*query.left_ns, kNanosPerMilli)) open(query);
 }
 
 void NodeGraph::retire(std::shared_ptr<Segment> segment) {
