@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <numeric>
 #include <span>
 
 #include <fmt/core.h>
@@ -14,8 +13,6 @@ namespace weir {
 namespace {
 
 constexpr double kNever = std::numeric_limits<double>::infinity();
-// Past this, one worker would leave no room for a burst.
-constexpr double kLoadToSpread = 0.45;
 
 std::string in_millis(double seconds) {
   return std::isinf(seconds) ? "unbounded"
@@ -96,30 +93,6 @@ double Projection::p99_of(const Client& client) const {
     turns += work.cost.step / (1 - load);
   }
   return std::log(100) * turns + longest_burst;
-}
-
-// The score is load / (residual + load), so the worker with the most left has the least.
-void place(Workload& workload) {
-  std::vector<double> loads(workload.workers);
-  const auto occupy = [&](const Work& work) {
-    // Work too light to measure is still dealt round.
-    constexpr double kLeastLoad = 1e-4;
-    for (const size_t worker : work.workers)
-      loads[worker] +=
-          std::max(work.cost.load, kLeastLoad) / static_cast<double>(work.workers.size());
-  };
-  std::ranges::for_each(workload.works, occupy);
-  for (Work& work : workload.works) {
-    if (!work.workers.empty()) continue;
-    const auto idlest = std::ranges::min_element(loads);
-    const bool spreads =
-        work.can_spread &&
-        (work.cost.is_elastic ||
-         work.cost.load > std::min(kLoadToSpread, std::max(kMostLoad - *idlest, 0.05)));
-    work.workers.resize(spreads ? workload.workers : 1);
-    std::iota(work.workers.begin(), work.workers.end(), spreads ? 0 : idlest - loads.begin());
-    occupy(work);
-  }
 }
 
 std::optional<Refusal> judge(const Workload& workload, size_t first_new) {

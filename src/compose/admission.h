@@ -1,12 +1,13 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
 
-// Whether new work fits, where it goes, and what it does to each query's latency. Times are in
-// seconds, and loads in processors.
+// Whether new work fits, and what it does to each query's latency. Times are in seconds, and loads
+// in processors.
 namespace weir {
 
 // What one job takes, measured or estimated.
@@ -26,6 +27,10 @@ struct Work {
   std::vector<size_t> workers;   // It is spread evenly. Empty until it is placed.
   bool can_spread = false;       // Over all workers, if one is too few.
   std::optional<double> target;  // The tightest among its queries.
+  int64_t id = 0;
+  int64_t input = 0;      // The id of a work that feeds it, or 0.
+  size_t samples = 0;     // Of its cost, since it was placed.
+  bool can_move = false;  // Just now.
 };
 
 struct Client {
@@ -60,9 +65,6 @@ class Projection {
   // By worker: each target, rising, with the bursts of all work that is at least as urgent.
   std::vector<std::vector<std::pair<double, double>>> bursts_;
 };
-
-// Gives workers to each work that has none, by the least balance score.
-void place(Workload& workload);
 
 struct Refusal {
   std::string victim;  // The query that would suffer.

@@ -7,7 +7,6 @@
 namespace weir {
 namespace {
 
-using testing::ElementsAre;
 using testing::HasSubstr;
 
 // Two components of 2 ms and 5 ms that half fill one processor, and a request for a fifth of it.
@@ -59,21 +58,6 @@ TEST(Admission, DoesNotBlameWhatAddsNothing) {
   Workload load = two_and_a_request(0.001);
   load.works[2].cost.load = 0;
   EXPECT_FALSE(judge(load, 2));
-}
-
-TEST(Placement, GoesByWhatIsLeftAndSpreadsOnlyWhatIsLarge) {
-  Workload load{2,
-                2,
-                {{{.load = 0.3}, {0}},
-                 {{.load = 0.2}, {}, true},
-                 {{.load = 0.2}},
-                 {{.load = 0.1}},
-                 {{.load = 0.6}, {}, true}}};
-  place(load);
-  std::vector<std::vector<size_t>> places(load.works.size());
-  std::ranges::transform(load.works, places.begin(), &Work::workers);
-  EXPECT_THAT(places, ElementsAre(ElementsAre(0), ElementsAre(1), ElementsAre(1), ElementsAre(0),
-                                  ElementsAre(0, 1)));
 }
 
 }  // namespace

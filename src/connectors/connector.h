@@ -91,6 +91,8 @@ class Connector : public TableProvider {
     WEIR_UNREACHABLE();
   }
 
+  // False for a pipe, whose rows are gone once read. Requires: check_source() has passed.
+  virtual bool can_replay(const RunEnvironment&) const { return true; }
   virtual bool reads_standard_input() const { return false; }
   virtual bool writes_standard_output() const { return false; }
   virtual bool has_one_writer() const { return writes_standard_output(); }

@@ -10,6 +10,7 @@ namespace weir {
 namespace {
 
 thread_local size_t stepping_worker = 0;
+thread_local const Scheduler* stepping_scheduler = nullptr;
 
 template <typename T>
 T remove_at(std::deque<T>& queue, size_t index) {
@@ -94,15 +95,31 @@ Chore Scheduler::in_crew(Chore chore, bool is_on_worker) const {
   };
 }
 
-void Scheduler::submit(Chore chore) {
-  chore = in_crew(std::move(chore), true);
-  std::unique_lock lock(mutex_);
-  chores_.push_back(std::move(chore));
-  chore_count_ = chores_.size();
-  lock.unlock();
+void Scheduler::rouse_any() {
   for (Worker& worker : workers_) {
     if (rouse(worker)) break;
   }
+}
+
+void Scheduler::note_chores() {
+  first_chore_due_ns_.store(chores_.empty() ? INT64_MAX : chores_.front().due_ns,
+                            std::memory_order_relaxed);
+  chore_count_ = chores_.size();
+}
+
+// Twice the slack leaves a crew's own tasks first. A worker keeps a lone chore for itself until it
+// finds other work, since waking another costs more than most chores do.
+void Scheduler::submit(Chore chore) {
+  const Crew* crew = Crew::current();
+  DueChore added{crew ? clock_.steady_ns() + 2 * crew->slack_ns : INT64_MAX,
+                 in_crew(std::move(chore), true)};
+  std::unique_lock lock(mutex_);
+  const auto place = std::ranges::upper_bound(chores_, added.due_ns, {}, &DueChore::due_ns);
+  chores_.insert(place, std::move(added));
+  note_chores();
+  const bool is_kept = chores_.size() == 1 && stepping_scheduler == this;
+  lock.unlock();
+  if (!is_kept) rouse_any();
 }
 
 void Scheduler::submit_blocking(Chore chore) {
@@ -172,11 +189,17 @@ std::optional<int64_t> Scheduler::next_alarm_ns() const {
 bool Scheduler::step(size_t worker_index, uint64_t choice) {
   Worker& worker = workers_[worker_index];
   gather(worker);
-  const size_t candidates = worker.ready.size() + chore_count_;
+  const size_t chores = chore_count_;
+  const size_t candidates = worker.ready.size() + chores;
   if (candidates == 0 || shut_down_) return false;
   stepping_worker = worker_index;
+  stepping_scheduler = this;
   if (choice > 0) choice %= candidates;
   if (choice >= worker.ready.size()) return run_chore(choice - worker.ready.size());
+  if (chores > 0) {
+    if (choice == 0 && first_chore_due_ns_ < worker.ready[0]->due_ns_ && run_chore(0)) return true;
+    rouse_any();
+  }
   Runnable* runnable = remove_at(worker.ready, choice);
   runnable->queued_.exchange(false);
   runnable->crew_ ? step_in_crew(worker, *runnable) : runnable->step();
@@ -207,8 +230,8 @@ void Scheduler::dismiss(Worker& worker, Runnable& runnable) {
 bool Scheduler::run_chore(size_t index) {
   std::unique_lock lock(mutex_);
   if (index >= chores_.size()) return false;
-  const Chore chore = remove_at(chores_, index);
-  chore_count_ = chores_.size();
+  const Chore chore = remove_at(chores_, index).chore;
+  note_chores();
   lock.unlock();
   chore();
   return true;
@@ -228,11 +251,12 @@ bool Scheduler::has_news(const Worker& worker) const {
          std::ranges::any_of(worker.watched, &Doorbell::has_rung);
 }
 
-bool Scheduler::wait(size_t worker_index, bool spin_first) {
-  // Some tens of microseconds: about what it costs to sleep and be woken.
-  constexpr int kSpins = 1000;
+// It spins for about what it costs to sleep and be woken, but only while work comes that soon.
+bool Scheduler::wait(size_t worker_index, bool may_spin) {
+  constexpr int kMostSpins = 1000;  // Some tens of microseconds.
+  constexpr int64_t kShortSleepNs = 200'000;
   Worker& worker = workers_[worker_index];
-  for (int i = 0; spin_first && i < kSpins; ++i) {
+  for (int i = 0; may_spin && i < worker.spins; ++i) {
     if (has_news(worker)) return !shut_down_;
     relax();
   }
@@ -244,13 +268,16 @@ bool Scheduler::wait(size_t worker_index, bool spin_first) {
   std::unique_lock lock(worker.mutex);
   worker.asleep = true;
   const bool is_idle = !has_news(worker);
+  const int64_t start_ns = clock_.steady_ns();
   if (is_idle && worker.alarms.empty()) {
     worker.signal.wait(lock);
   } else if (is_idle) {
-    const std::chrono::nanoseconds left(worker.alarms.begin()->first - clock_.steady_ns());
+    const std::chrono::nanoseconds left(worker.alarms.begin()->first - start_ns);
     worker.signal.wait_for(lock, left);
   }
-  worker.asleep = false;
+  const bool was_roused = !worker.asleep.exchange(false) || !is_idle;
+  const bool was_short = was_roused && clock_.steady_ns() - start_ns < kShortSleepNs;
+  worker.spins = was_short ? kMostSpins : worker.spins / 2;
   return !shut_down_;
 }
 

@@ -90,7 +90,8 @@ class Scheduler {
   // The worker whose step the calling thread is in.
   static size_t current_worker();
 
-  // For the first worker with no task to run.
+  // For the first worker with no task to run. One of a crew also goes before tasks that are due
+  // much later.
   void submit(Chore chore);
   // For a thread that is not a worker, and may block.
   void submit_blocking(Chore chore);
@@ -103,7 +104,7 @@ class Scheduler {
   std::optional<int64_t> next_alarm_ns() const;
 
   // Each sleeps until its step may have work, and returns false once shut_down() was called.
-  bool wait(size_t worker, bool spin_first);
+  bool wait(size_t worker, bool may_spin);
   bool wait_blocking();
   void shut_down();
   // Called when a blocking chore is submitted and no thread is waiting for one.
@@ -118,11 +119,17 @@ class Scheduler {
     alignas(64) std::atomic<Runnable*> inbox = nullptr;  // The last that was woken.
     std::atomic<bool> asleep = false;
 
-    alignas(64) std::deque<Runnable*> ready;  // These three are for its own thread only.
+    alignas(64) std::deque<Runnable*> ready;  // These four are for its own thread only.
     std::multimap<int64_t, Runnable*> alarms;
     std::vector<Doorbell*> watched;
+    int spins = 0;
     std::mutex mutex;
     std::condition_variable signal;
+  };
+
+  struct DueChore {
+    int64_t due_ns;
+    Chore chore;
   };
 
   void enqueue(Runnable& runnable);
@@ -137,15 +144,18 @@ class Scheduler {
   bool has_news(const Worker& worker) const;
   // Returns whether it was asleep.
   static bool rouse(Worker& worker);
+  void rouse_any();
+  void note_chores();
 
   const Clock& clock_;
   std::vector<Worker> workers_;
   std::function<void()> on_shortage_;
   std::atomic<bool> shut_down_ = false;
 
-  alignas(64) std::atomic<size_t> chore_count_ = 0;  // Lets a worker watch without the lock.
+  alignas(64) std::atomic<size_t> chore_count_ = 0;  // These let a worker watch without the lock.
+  std::atomic<int64_t> first_chore_due_ns_ = INT64_MAX;
   alignas(64) std::mutex mutex_;
-  std::deque<Chore> chores_;
+  std::deque<DueChore> chores_;
   std::deque<Chore> blocking_chores_;
   std::condition_variable blocking_signal_;
   size_t blocking_waiters_ = 0;

@@ -4,6 +4,7 @@
 // WEIR_NODE_SEEDS is how many seeds there are, and WEIR_NODE_SEED the first of them.
 #include <cstdlib>
 #include <map>
+#include <numeric>
 
 #include <fmt/core.h>
 
@@ -84,6 +85,7 @@ struct Tally {
   int reuses = 0;
   int crashes = 0;
   int replacements = 0;
+  int moves = 0;
   size_t rows = 0;
 };
 
@@ -93,7 +95,7 @@ class NodeTrial {
 
   void run() {
     start();
-    for (int moves = 25; moves > 0 && !testing::Test::HasFailure(); --moves) move();
+    for (int acts = 25; acts > 0 && !testing::Test::HasFailure(); --acts) act();
     while (!queries_.empty() && !testing::Test::HasFailure()) finish(queries_.begin()->first);
     node_->run_for(3'000);
     const NodeStatus status = (*node_)->status();
@@ -108,6 +110,8 @@ class NodeTrial {
     NodeSetup setup{Schedule::random(random_.next()), now_ + random_.between(1, 200),
                     random_.between(10, 300)};
     setup.inline_bytes = random_.one_in(2) ? 0 : 64 << 10;
+    setup.sample_interval_ms = 100;
+    setup.mover = [this](Workload& load) { move_some(load); };
     node_.emplace(storage_, setup);
     // One that was not yet stored had not been promised, and one with no checkpoint starts anew.
     std::erase_if(queries_, [&](const auto& entry) {
@@ -116,7 +120,18 @@ class NodeTrial {
     });
   }
 
-  void move() {
+  void move_some(Workload& load) {
+    for (Work& work : load.works) {
+      if (!work.can_move || !random_.one_in(15)) continue;
+      const bool spreads = work.can_spread && random_.one_in(2);
+      work.workers.resize(spreads ? load.workers : 1);
+      std::iota(work.workers.begin(), work.workers.end(),
+                spreads ? 0 : random_.below(load.workers));
+      ++tally_.moves;
+    }
+  }
+
+  void act() {
     const uint64_t choice = queries_.empty() ? 0 : random_.below(12);
     const std::string some =
         queries_.empty()
@@ -265,8 +280,9 @@ TEST(Sharing, ChangesNoResultAndLeavesNothingBehind) {
   EXPECT_GT(tally.joiners, count);
   fmt::print(
       "{} queries, of which {} joined late and reused {} steps; {} crashes, {} replacements, {} "
-      "rows\n",
-      tally.queries, tally.joiners, tally.reuses, tally.crashes, tally.replacements, tally.rows);
+      "moves, {} rows\n",
+      tally.queries, tally.joiners, tally.reuses, tally.crashes, tally.replacements, tally.moves,
+      tally.rows);
 }
 
 }  // namespace

@@ -64,7 +64,9 @@ SimulatedNode::SimulatedNode(MemoryStorage& storage, const NodeSetup& setup)
              .batch_rows = setup.schedule.batch_rows,
              .quota_bytes = 4 << 20,
              .shares = setup.shares,
-             .layers = {.inline_bytes = setup.inline_bytes}}) {}
+             .layers = {.inline_bytes = setup.inline_bytes},
+             .sample_interval_ms = setup.sample_interval_ms,
+             .mover = setup.mover}) {}
 
 Verdict SimulatedNode::start(QuerySpec spec, Node::Intent intent, bool is_dry_run) {
   const std::shared_ptr<Application> application = node_.apply(std::move(spec), intent, is_dry_run);

@@ -22,6 +22,8 @@ struct NodeSetup {
   int64_t memory_bytes = INT64_MAX;
   size_t inline_bytes = 64 << 10;
   bool shares = true;
+  int64_t sample_interval_ms = 1'000;
+  std::function<void(Workload&)> mover = rebalance;
 };
 
 // One process of `weir serve`, simulated. To kill it, destroy it.

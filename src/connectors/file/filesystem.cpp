@@ -49,6 +49,12 @@ class Filesystem final : public Connector {
     if (!pattern_.is_standard_stream()) list_checked(environment.storage);
   }
 
+  bool can_replay(const RunEnvironment& environment) const override {
+    if (pattern_.is_standard_stream()) return false;
+    return std::ranges::count(list_checked(environment.storage), FileInfo::Kind::Stream,
+                              &FileInfo::kind) == 0;
+  }
+
   std::unique_ptr<Source> open_source(const ReadRequest& request) const override {
     Storage& storage = request.environment.storage;
     const auto reading = std::make_shared<const FileReading>(format_, partitioning_, request);

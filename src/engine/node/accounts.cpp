@@ -9,7 +9,6 @@
 namespace weir {
 namespace {
 
-constexpr int64_t kSampleNs = 1'000 * kNanosPerMilli;
 constexpr double kWeightOfNews = 0.3;
 constexpr int64_t kSamplesPerGeneration = 10;  // Latencies are those of the last one or two.
 constexpr int64_t kSlackWithoutTargetMs = 2'000;
@@ -44,14 +43,16 @@ double update_cost(Segment& segment, double interval, int64_t now_ns) {
   const double roaming = seconds(now.chore_ns - last.chore_ns) / interval;
   Cost& cost = segment.work.cost;
   // Its first second is not whole, and has its start in it.
-  const double weight = segment.samples++ == 0 ? 0 : cost.total_load() == 0 ? 1 : kWeightOfNews;
+  const double weight = segment.work.samples++ == 0 ? 0
+                        : cost.total_load() == 0    ? 1
+                                                    : kWeightOfNews;
   const auto smooth = [&](double& figure, double news) { figure += weight * (news - figure); };
   smooth(cost.load, load);
   smooth(cost.roaming_load, roaming);
   if (now.steps > last.steps)
     smooth(cost.step,
            seconds(now.step_ns - last.step_ns) / static_cast<double>(now.steps - last.steps));
-  segment.cores += (segment.samples <= 2 ? 1 : kWeightOfNews) *
+  segment.cores += (segment.work.samples <= 2 ? 1 : kWeightOfNews) *
                    (load + roaming + seconds(now.io_ns - last.io_ns) / interval - segment.cores);
   if (cost.period > 0 && weight > 0) {
     // Windows that fire less often than this is called leave most samples without a burst.
@@ -105,10 +106,11 @@ void NodeGraph::set_urgency(Part& part) {
   set_urgency(*part.segment, tightest);
 }
 
-void NodeGraph::sample() {
-  if (!has_passed(sampled_ns_, kSampleNs)) return;
+bool NodeGraph::sample() {
+  const int64_t interval_ns = settings_.sample_interval_ms * kNanosPerMilli;
+  if (!has_passed(sampled_ns_, interval_ns)) return false;
   const double interval = seconds(now_ns_ - std::exchange(sampled_ns_, now_ns_));
-  has_passed(sampled_ns_, kSampleNs);
+  has_passed(sampled_ns_, interval_ns);
   double on_workers = 0;
   double metered = 0;
   for (auto& [id, part] : parts_) {
@@ -148,6 +150,7 @@ void NodeGraph::sample() {
     (*query.earlier_counts)[0] =
         std::exchange((*query.earlier_counts)[1], query.logbook->latencies.counts());
   }
+  return true;
 }
 
 Workload NodeGraph::workload(std::map<PartId, size_t>& indices, const Query* without,
@@ -197,23 +200,22 @@ std::map<std::string, double> NodeGraph::projections() const {
   return all;
 }
 
+void NodeGraph::add_counts(RowCounts& counts, const Segment& segment) {
+  if (!segment.is_open()) return;
+  for (const JobOperator& step : segment.job().operators()) {
+    if (step.role == JobOperator::Role::Source) counts.read += step.meter.rows_in.get();
+    if (step.role == JobOperator::Role::Sink) counts.written += step.meter.rows_out.get();
+    counts.late += step.meter.late_rows.get();
+    counts.bad += step.meter.bad_rows.get();
+  }
+}
+
 RowCounts NodeGraph::counts_of(const Version& version) const {
-  RowCounts counts{-version.earlier.read, 0, -version.earlier.late, -version.earlier.bad};
-  const auto add = [&](const Segment& segment) {
-    if (!segment.is_open()) return;
-    for (const JobOperator& step : segment.job().operators()) {
-      if (step.role == JobOperator::Role::Source) counts.read += step.meter.rows_in.get();
-      if (step.role == JobOperator::Role::Sink) counts.written += step.meter.rows_out.get();
-      counts.late += step.meter.late_rows.get();
-      counts.bad += step.meter.bad_rows.get();
-    }
-  };
-  add(*version.tail);
+  RowCounts counts = version.earlier;
+  add_counts(counts, *version.tail);
   for (const PartId id : version.composition.parts) {
-    const Part& part = parts_.at(id);
-    add(*part.segment);
-    counts.read += part.earlier.read;
-    counts.bad += part.earlier.bad;
+    add_counts(counts, *parts_.at(id).segment);
+    counts.add(parts_.at(id).earlier);
   }
   return counts;
 }

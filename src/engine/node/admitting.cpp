@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <ranges>
 
 #include <fmt/core.h>
@@ -70,9 +71,9 @@ void NodeGraph::check_fit(const Application& application,
       throw Conflict(fmt::format("there is a query {} already", quote(name)),
                      "add --replace to take over its state, cancel it, or choose another name");
     if (query.wish != Query::Wish::None ||
-        (query.next && (query.live || application.intent == Intent::Resume)))
+        (query.next && !query.next->moved && (query.live || application.intent == Intent::Resume)))
       throw Conflict(quote(name) + " is starting or stopping", "ask again in a moment");
-    if (application.intent == Intent::Resume && query.live)
+    if (application.intent == Intent::Resume && (query.live || query.next))
       throw Conflict(quote(name) + " is running", "there is nothing to resume");
     if (query.record.checkpoint)
       inherited_state(prepared, *query.record.checkpoint, nullptr, notify);
@@ -103,7 +104,7 @@ void NodeGraph::check_fit(const Application& application,
 // With no target anywhere, there is none to keep.
 bool NodeGraph::needs_trial(const Application& application) const {
   const PreparedQuery& prepared = *application.query;
-  if (prepared.plan.sinks.empty()) return false;
+  if (prepared.plan.sinks.empty() || !prepared.can_run_twice()) return false;
   if (application.is_dry_run) return true;
   const auto has_target = [](const Query& query) {
     return newest_of(query) && newest_of(query)->spec.latency_ms;
@@ -119,7 +120,7 @@ bool NodeGraph::needs_trial(const Application& application) const {
     if (!node->inputs.empty() || state == preview.states.end() || !parts_.contains(state->second))
       return node->inputs.empty();
     const Segment& scan = *parts_.at(state->second).segment;
-    return !scan.is_running() || scan.samples < 2 ||
+    return !scan.is_running() || scan.work.samples < 2 ||
            now_ns_ - scan.job().operators()[0].meter.last_born_ns < kLongestTrialNs;
   });
 }
@@ -204,11 +205,23 @@ std::vector<Work> NodeGraph::new_work(const Version& version, const Composition&
     Work& work = works[view == composition.views.end() ? 0 : view->second.part];
     add(work.cost, cost);
     work.can_spread |= !is_a<ScanNode, CalcNode, SinkNode>(*node);
+    const auto input =
+        composition.views.find(node->inputs.empty() ? nullptr : node->inputs[0].get());
+    if (view == composition.views.end() && input != composition.views.end())
+      work.input = input->second.part;
   }
+  // It cannot be spread later.
+  if (!prepared.can_run_twice() && works[0].can_spread) {
+    works[0].workers.resize(scheduler_.workers());
+    std::iota(works[0].workers.begin(), works[0].workers.end(), 0);
+  }
+  if (version.moved) works[0] = *version.moved;
   std::vector<Work> added;
   const auto take = [&](PartId id) {
     ids.push_back(id);
     added.push_back(works[id]);
+    added.back().id = id;
+    if (id != 0 && !fresh.at(id).inputs.empty()) added.back().input = fresh.at(id).inputs[0].part;
     if (prepared.spec.latency_ms)
       added.back().target = static_cast<double>(*prepared.spec.latency_ms) / 1e3;
   };
@@ -304,6 +317,9 @@ void NodeGraph::weigh(Version& version, const Query* known, Verdict& verdict) co
                              load.works.end());
   if (!settings_.admits_all && (version.estimates || client.target))
     verdict.refusal = judge(load, first_new);
+  if (client.target && !prepared.can_run_twice())
+    verdict.notices.emplace_back(
+        "a pipe or an element cannot be given a trial, so its cost is known only once it runs");
   if (!version.estimates) return;
   if (has_backlog)
     return verdict.notices.push_back(

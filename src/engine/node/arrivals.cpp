@@ -119,6 +119,7 @@ void NodeGraph::attach(const std::vector<Query*>& arrivals, const std::set<PartI
   place(load);
   for (size_t i = 0; i < unplaced.size(); ++i) {
     unplaced[i]->work = load.works[load.works.size() - unplaced.size() + i];
+    unplaced[i]->work.id = unplaced[i]->id();
     unplaced[i]->seams().workers = unplaced[i]->work.workers;
   }
   for (Query* query : placed) {
@@ -178,6 +179,8 @@ void NodeGraph::add_part(const SharedPart& shared, int64_t epoch, const SharedPa
     return;
   }
   segment->work = part.segment->work;
+  segment->work.samples = 0;
+  if (!part.next_workers.empty()) segment->work.workers = std::exchange(part.next_workers, {});
   segment->seams().workers = segment->work.workers;
   part.successor = std::move(segment);
   part.hub->hand_over_at(epoch);
@@ -217,7 +220,9 @@ void NodeGraph::add_tail(Query& query, Version& version, int64_t epoch, const Sh
   }
   const PlanNode& sink = *prepared.plan.sinks[0];
   if (!std::get<SinkNode>(sink.step).table) {
-    version.feed = std::make_shared<ResultFeed>(sink.schema, sink.inputs[0]->updates);
+    version.feed = version.moved
+                       ? query.feed
+                       : std::make_shared<ResultFeed>(sink.schema, sink.inputs[0]->updates);
     blueprint.options.result_sink = [feed = version.feed] { return feed->make_sink(); };
   }
   version.tail =
@@ -262,11 +267,12 @@ void NodeGraph::open(Query& query) {
     seams.gates[node] = {start.column, start.zone.to_local(version.joining.highest_time)};
   }
   version.tail->open(std::move(state), from);
-  version.earlier = counts_of(version);
+  version.earlier.add(counts_of(version), -1);
+  if (version.moved) version.earlier.add(query.last_counts);
   version.since_ns = now_ns_;
   query.logbook->latencies.target_ns =
       prepared.spec.latency_ms ? *prepared.spec.latency_ms * kNanosPerMilli : INT64_MAX;
-  if (query.feed) query.feed->close();
+  if (query.feed && query.feed != version.feed) query.feed->close();
   query.feed = version.feed;
   query.live = std::move(query.next);
   query.next.reset();

@@ -61,6 +61,12 @@ void NodeGraph::enforce_memory_limit() {
 
 void NodeGraph::cut_off(Query& query, Company company, const std::string& why) {
   const Version& newest = query.next ? *query.next : *query.live;
+  if (!newest.query->pipe.empty()) {
+    return fail(query, std::make_exception_ptr(RunError(
+                           fmt::format("it would have to read the pipe {} again, since {}",
+                                       quote(newest.query->pipe), why),
+                           "resume it to go on without those rows; read a file or a topic")));
+  }
   auto again = std::make_unique<Version>(Version{newest.query, newest.estimates, company, now_ns_});
   end_live(query);
   unplace_next(query);

@@ -11,6 +11,8 @@
 
 namespace weir {
 
+using Then = Segment::Then;
+
 // Queries and parts that are joined by sharing.
 struct NodeGraph::Round {
   std::set<PartId> parts;
@@ -116,7 +118,10 @@ void NodeGraph::begin_epoch(const Round& round) {
   if (!arrivals.empty()) attach(arrivals, parts, epoch);
   for (Query* query : takers) begin_taking(*query, epoch);
   for (const PartId id : parts | std::views::reverse) {
-    if (parts_.contains(id)) parts_.at(id).segment->begin_checkpoint(epoch, false);
+    if (!parts_.contains(id)) continue;
+    Part& part = parts_.at(id);
+    if (!part.next_workers.empty() && !part.successor) add_part(shared_.at(id), epoch, {});
+    part.segment->begin_checkpoint(epoch, part.successor ? Then::HandOver : Then::GoOn);
   }
 }
 
@@ -132,13 +137,14 @@ void NodeGraph::begin_taking(Query& query, int64_t epoch) {
       version.query->checkpoint_interval_ms.value_or(settings_.checkpoint_interval_ms) *
       kNanosPerMilli;
   query.due_ns = (now_ns_ / interval_ns + 1) * interval_ns;
-  version.tail->begin_checkpoint(
-      epoch, query.wish != Query::Wish::None || (query.next && query.next->tail));
+  const bool is_last = query.wish != Query::Wish::None || (query.next && query.next->tail);
+  version.tail->begin_checkpoint(epoch, is_last ? Then::Stop : Then::GoOn);
 }
 
 void NodeGraph::collect(PartId id, Part& part, Segment::Stored stored) {
   note_files(stored.written);
-  const auto scan = stored.positions.find(kSharedState);
+  const bool is_scan = shared_.at(id).kind == SharedPart::Kind::Scan;
+  const auto scan = is_scan ? stored.images.find(kSharedState) : stored.images.end();
   for (const auto& [tail, user] : part.users) {
     const auto [query, version] = user;
     const bool joins = version->awaited_scans.erase(id) > 0;
@@ -154,21 +160,17 @@ void NodeGraph::collect(PartId id, Part& part, Segment::Stored stored) {
       taking->checkpoint.parts[name] = id;
       for (const Manifest::State& state : stored.written.states)
         taking->checkpoint.manifest.states.push_back({name, state.instances});
-      if (scan != stored.positions.end()) note_scan(*query, node, scan->second);
+      if (scan != stored.images.end()) note_scan(*query, node, scan->second);
     }
   }
   part.stored_epoch = stored.epoch;
   part.after_commit = std::move(stored.written.after_commit);
   if (!part.successor) return;
   part.after_commit.clear();
-  if (const Meter& meter = part.segment->job().operators()[0].meter;
-      scan != stored.positions.end()) {
-    part.earlier.read += meter.rows_in.get();
-    part.earlier.bad += meter.bad_rows.get();
-  }
+  add_counts(part.earlier, *part.segment);
   retire(std::exchange(part.segment, std::move(part.successor)));
   part.successor.reset();
-  part.segment->open(std::move(stored.positions), stored.epoch);
+  part.segment->open(std::move(stored.images), stored.epoch);
   set_urgency(part);
 }
 
@@ -206,13 +208,13 @@ void NodeGraph::collect(Query& query, Segment::Stored stored) {
     manifest.moment =
         version.tail->control().stopping() ? Manifest::Moment::Stopped : Manifest::Moment::Finished;
   for (const auto& [owner, name] : version.query->state_names) {
-    const auto image = stored.positions.find(name);
-    if (image != stored.positions.end() && is_a<ScanNode>(*owner.first))
+    const auto image = stored.images.find(name);
+    if (image != stored.images.end() && is_a<ScanNode>(*owner.first))
       note_scan(query, owner.first, image->second);
   }
   for (const auto& [stream, sink] : version.query->publications) {
-    const auto image = stored.positions.find(version.query->state_name(sink));
-    if (image != stored.positions.end())
+    const auto image = stored.images.find(version.query->state_name(sink));
+    if (image != stored.images.end())
       taking.checkpoint.published[stream] = saved_end(image->second);
   }
   std::ranges::move(stored.written.states, std::back_inserter(manifest.states));

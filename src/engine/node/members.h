@@ -43,6 +43,7 @@ struct Version {
   Company company = Company::Any;
   int64_t since_ns = 0;
   std::vector<Work> reservation;  // Until it is placed.
+  std::optional<Work> moved;      // Its tail's, if it only takes the last one's to other workers.
 
   // Once it is.
   Composition composition;
@@ -51,7 +52,7 @@ struct Version {
   std::set<PartId> awaited_scans;  // Running ones that have yet to say where it joins them.
   Joining joining;
   bool has_checkpoint = false;
-  RowCounts earlier;  // What its shared parts had counted when it came.
+  RowCounts earlier;  // Added to the meters of its jobs, which may be older or younger than it.
 };
 
 // A checkpoint of one query, until its output is committed.
@@ -100,7 +101,9 @@ struct Query {
 struct Part {
   std::shared_ptr<Hub> hub;
   std::shared_ptr<Segment> segment;
-  std::shared_ptr<Segment> successor;  // A wider one, which takes over at the barrier in hand.
+  // A wider one, or one on other workers, which takes over at the barrier in hand.
+  std::shared_ptr<Segment> successor;
+  std::vector<size_t> next_workers;  // Empty unless it is to move at its next barrier.
   std::map<int64_t, std::pair<Query*, Version*>> users;  // By the id of the version's tail.
   RowCounts earlier;                                     // Of those that it has taken over from.
   int64_t stored_epoch = 0;

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "compose/admission.h"
+#include "compose/placement.h"
 #include "engine/node/prepared_query.h"
 #include "engine/node/result_feed.h"
 #include "state/layer_chains.h"
@@ -30,7 +30,9 @@ struct NodeSettings {
   bool shares = true;
   bool admits_all = false;
   LayerChains::Settings layers = {};
-  std::function<CpuUse()> cpu_use = {};  // Called once a second.
+  int64_t sample_interval_ms = 1'000;  // How often the two below are called.
+  std::function<CpuUse()> cpu_use = {};
+  std::function<void(Workload&)> mover = rebalance;
 };
 
 // A request that suits neither the query's state nor the other queries.

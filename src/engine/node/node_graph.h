@@ -106,6 +106,7 @@ class NodeGraph {
   bool gives_windows(PartId id) const;
   void open(Query& query);
   void release_when_open(Part& part);
+  void move_work();
   Snapshot inherited_state(const PreparedQuery& query, const QueryCheckpoint& checkpoint,
                            std::map<std::string, std::string>* names,
                            const std::function<void(const std::string&)>& notify) const;
@@ -141,8 +142,10 @@ class NodeGraph {
   // only `without` needs, but for the parts that are `kept`.
   Workload workload(std::map<PartId, size_t>& indices, const Query* without = nullptr,
                     const std::set<PartId>* kept = nullptr) const;
+  static void add_counts(RowCounts& counts, const Segment& segment);
   RowCounts counts_of(const Version& version) const;
-  void sample();
+  // Returns whether it was time to.
+  bool sample();
   static void set_urgency(Part& part);
   static void set_urgency(Segment& segment, std::optional<int64_t> latency_ms);
 

@@ -58,6 +58,12 @@ std::shared_ptr<const PreparedQuery> prepare_query(QuerySpec spec,
   query->nodes = query->plan.nodes();
   for (const PlanPtr& node : query->nodes) note_node(*query, *node);
   check_inputs(script, environment);
+  for (const PlanPtr& node : query->nodes) {
+    const auto* scan = std::get_if<ScanNode>(&node->step);
+    if (scan && !connector_of(*scan->table).can_replay(environment))
+      query->pipe = scan->table->definition.name;
+    query->has_elements |= std::holds_alternative<ElementNode>(node->step);
+  }
   query->state_names = name_states(query->plan);
   query->window_starts = find_window_starts(query->plan);
   query->checkpoint_interval_ms = script.checkpoint_interval_ms;

@@ -29,7 +29,11 @@ struct PreparedQuery {
   std::map<std::string, const PlanNode*> publications;   // Their sinks.
   std::optional<int64_t> checkpoint_interval_ms;
   std::vector<std::string> notices;
+  std::string pipe;  // A table of its whose rows can be read only once.
+  bool has_elements = false;
 
+  // Whether a trial or a move, which start it once more, could lose or repeat nothing.
+  bool can_run_twice() const { return pipe.empty() && !has_elements; }
   const std::string& state_name(const PlanNode* node) const { return state_names.at({node, 0}); }
 };
 

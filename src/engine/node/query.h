@@ -56,6 +56,13 @@ struct QueryStep {
 };
 
 struct RowCounts {
+  void add(const RowCounts& other, int64_t times = 1) {
+    read += times * other.read;
+    written += times * other.written;
+    late += times * other.late;
+    bad += times * other.bad;
+  }
+
   int64_t read = 0;
   int64_t written = 0;
   int64_t late = 0;

@@ -113,8 +113,10 @@ void Segment::tend() {
   if (is_running() && epoch_ != 0) start_writing();
 }
 
-void Segment::begin_checkpoint(int64_t epoch, bool is_last) {
+void Segment::begin_checkpoint(int64_t epoch, Then then) {
+  const bool is_last = then == Then::Stop;
   epoch_ = epoch;
+  hands_over_ = then == Then::HandOver;
   busy_since_ns_ = site_.keeper.scheduler().clock().steady_ns();
   for (const auto& [node, tap] : seams().inlets) tap->expect_barrier(epoch, is_last);
   is_last ? control().stop() : control().request_barrier(epoch);
@@ -136,12 +138,12 @@ void Segment::start_writing() {
         Stored stored{epoch, chains_.write(std::move(frozen->states), epoch), {}, frozen->is_final};
         for (const auto& [owner, name] : seams().state_names) {
           const auto* sink = std::get_if<SinkNode>(&owner.first->step);
-          if (!is_a<ScanNode>(*owner.first) &&
+          if (!hands_over_ && !is_a<ScanNode>(*owner.first) &&
               !(sink && sink->table && !stream_of(*sink->table).empty()))
             continue;
           const auto state = std::ranges::find(stored.written.states, name, &Manifest::State::name);
           if (state != stored.written.states.end())
-            stored.positions[name] = site_.folder.load("node", epoch, *state);
+            stored.images[name] = site_.folder.load("node", epoch, *state);
         }
         return stored;
       });

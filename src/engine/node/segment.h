@@ -42,7 +42,8 @@ class Segment final : private OutputKeeper {
   struct Stored {
     int64_t epoch = 0;
     LayerChains::Written written;
-    Snapshot positions;  // Of its scans, and of its sinks that publish streams.
+    // Of its scans, and of its sinks that publish streams; or all, for a successor.
+    Snapshot images;
     bool is_final = false;
   };
 
@@ -74,8 +75,9 @@ class Segment final : private OutputKeeper {
   // Running, and with no checkpoint in hand.
   bool is_idle() const { return is_running() && epoch_ == 0 && !committing_; }
   int64_t busy_since_ns() const { return busy_since_ns_; }
-  // Call it for readers before those that feed them. With `is_last` it stops there.
-  void begin_checkpoint(int64_t epoch, bool is_last);
+  enum class Then { GoOn, Stop, HandOver };
+  // Call it for readers before those that feed them.
+  void begin_checkpoint(int64_t epoch, Then then);
   std::optional<Stored> take_stored() { return std::exchange(stored_, std::nullopt); }
   // Publishes its output once that is durable. It is idle again when that is done.
   void commit(const Manifest& manifest, std::vector<std::function<void()>> after_commit);
@@ -93,7 +95,6 @@ class Segment final : private OutputKeeper {
   struct Sample {
     int64_t step_ns = 0, chore_ns = 0, steps = 0, io_ns = 0, burst_ns = 0, pauses = 0;
   } last_sample;
-  size_t samples = 0;
   double cores = 0;             // With those of its blocking threads.
   bool follows_window = false;  // All that its taps give comes in bursts.
 
@@ -125,6 +126,7 @@ class Segment final : private OutputKeeper {
   Phase phase_ = Phase::New;
   bool was_released_ = false;
   int64_t epoch_ = 0;
+  bool hands_over_ = false;
   int64_t busy_since_ns_;
   std::optional<Pending<bool>> opening_;
   std::optional<Pending<Stored>> writing_;

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "compose/admission.h"
+
+namespace weir {
+
+// Gives workers to each work that has none, by the least balance score.
+void place(Workload& workload);
+
+// Spreads what has outgrown its worker, and moves work from a hot one to a cool one.
+void rebalance(Workload& workload);
+
+}  // namespace weir
