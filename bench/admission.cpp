@@ -13,8 +13,6 @@ namespace {
 
 using Json = NodeProcess::Json;
 
-constexpr int64_t kTargetMs = 250;
-
 std::string windowed_sum(const std::string& sink) {
   return "CREATE TABLE o WITH (" + sink +
          ") AS SELECT window_end, ticker, COUNT(*) AS n, SUM(quantity) AS q\n"
@@ -58,12 +56,13 @@ Outcome watch(const NodeProcess& node, const Settings& settings, Sheet& sheet) {
 
 void compare_admission(const Settings& settings, Report& report) {
   const int64_t rate = settings.rate.value_or(settings.quick ? 3'000'000 : 1'000'000);
+  const int64_t target_ms = settings.latency_ms.value_or(250);
   const int64_t start_ms = this_second_ms();
   const auto arrive = [&](const NodeProcess& node, int64_t number) {
-    return node.submit(
-        fmt::format("q{:02}", number),
-        live_trades(rate, start_ms, 10'000, number) + windowed_sum("'connector' = 'blackhole'"),
-        kTargetMs);
+    return node.submit(fmt::format("q{:02}", number),
+                       live_trades(rate, start_ms, settings.keys.value_or(10'000), number) +
+                           windowed_sum("'connector' = 'blackhole'"),
+                       target_ms);
   };
   const std::vector<std::string> columns = {"query", "cores", "projected p99 ms", "measured",
                                             "% over target"};
@@ -71,7 +70,7 @@ void compare_admission(const Settings& settings, Report& report) {
   {
     const NodeProcess node(settings, "admitting");
     Sheet sheet{fmt::format("With admission: each reads {} trades a second, with a target of {} ms",
-                            rate, kTargetMs),
+                            rate, target_ms),
                 columns};
     for (; sheet.note.empty(); ++admitted) {
       const Json verdict = arrive(node, admitted);

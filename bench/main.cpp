@@ -65,6 +65,8 @@ Options for sharing and admission:
   --part NAME   Of sharing: mix, thresholds, quiet. Of admission: arrivals, blocked
   --rate N      Trades a second, for mix and for each arrival
   --seconds N   How long to measure those
+  --keys N      For each arrival: its tickers, 10,000 by default
+  --latency MS  And its target, 250 by default
   --check       For sharing: compare the rows of a few queries, and time nothing
 
 Files go in TMPDIR and take a few GB. A wrong answer exits with 1.
@@ -85,7 +87,9 @@ const Workload& find_workload(std::string_view name) {
       {"nexmark", run_nexmark, {"--threads", "--query", "--events", "--check"}},
       {"s4", run_s4, {"--threads", "--part", "--events", "--check"}},
       {"sharing", run_sharing, {"--threads", "--part", "--rate", "--seconds", "--check"}},
-      {"admission", run_admission, {"--threads", "--part", "--rate", "--seconds"}},
+      {"admission",
+       run_admission,
+       {"--threads", "--part", "--rate", "--seconds", "--keys", "--latency"}},
       {"ysb", run_ysb, {"--threads", "--query", "--events", "--check", "--skew"}},
       {"ysb-latency", run_ysb_latency, {"--threads"}}};
   const auto found = std::ranges::find(workloads, name, &Workload::name);
@@ -160,6 +164,8 @@ Request parse(std::span<char*> words) {
       settings.only_check = true;
     } else if (is("--skew")) {
       settings.skew = true;
+    } else if (is("--latency")) {
+      settings.latency_ms = number_for(word, value(), 1, 60'000);
     } else if (is("--keys")) {
       settings.keys = number_for(word, value(), 10'000, 1'000'000'000);
     } else if (is("--transport")) {

@@ -27,6 +27,7 @@ struct Settings {
   std::optional<int64_t> window_s;
   std::optional<int64_t> rate;
   std::optional<int64_t> seconds;
+  std::optional<int64_t> latency_ms;
   bool commits = false;
   std::vector<std::string> parts;  // None means all.
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <map>
 #include <span>
 
 #include <fmt/core.h>
@@ -42,7 +43,7 @@ std::string dearest_client(const Workload& workload) {
 Projection::Projection(const Workload& workload)
     : workload_(workload),
       loads_(workload.workers),
-      burst_loads_(workload.workers),
+      steady_loads_(workload.workers),
       bursts_(workload.workers) {
   double roaming = 0;
   for (const Work& work : workload.works) {
@@ -51,8 +52,9 @@ Projection::Projection(const Workload& workload)
     const double share = 1 / static_cast<double>(work.workers.size());
     for (const size_t worker : work.workers) {
       loads_[worker] += share * work.cost.load;
+      steady_loads_[worker] += share * work.cost.load;
       if (work.cost.period == 0) continue;
-      burst_loads_[worker] += share * std::min(work.cost.load, work.cost.burst / work.cost.period);
+      steady_loads_[worker] -= share * std::min(work.cost.load, work.cost.burst / work.cost.period);
       bursts_[worker].emplace_back(work.target.value_or(kNever), share * work.cost.burst);
     }
   }
@@ -65,6 +67,7 @@ Projection::Projection(const Workload& workload)
   const double denied =
       std::max(0.0, 1 - workload.spare_cores / static_cast<double>(workload.workers));
   for (double& load : loads_) load = std::max(load, level) + denied;
+  for (double& load : steady_loads_) load += denied;
 
   for (auto& bursts : bursts_) {
     std::ranges::sort(bursts);
@@ -74,12 +77,13 @@ Projection::Projection(const Workload& workload)
 
 // A turn that needs `step` stays for step / (1 - load) on average, with a tail that is about
 // exponential. Windows end on the same seconds, so a result also waits for every burst that is as
-// urgent as its own, while the steady work goes on.
+// urgent as its own, at each place on its way, while the other tasks go on. Chores give way to it.
 double Projection::p99_of(const Client& client) const {
   double turns = 0;
-  double longest_burst = 0;
+  std::map<std::vector<size_t>, double> bursts_by_place;
   for (const size_t index : client.works) {
     const Work& work = workload_.works[index];
+    double& longest_burst = bursts_by_place[work.workers];
     double load = 0;
     for (const size_t worker : work.workers) {
       load = std::max(load, loads_[worker]);
@@ -87,12 +91,13 @@ double Projection::p99_of(const Client& client) const {
       const auto after = std::ranges::upper_bound(
           bursts_[worker], std::pair(client.target.value_or(kNever), kNever));
       if (after == bursts_[worker].begin()) continue;
-      longest_burst =
-          std::max(longest_burst, after[-1].second / (1 - loads_[worker] + burst_loads_[worker]));
+      longest_burst = std::max(longest_burst, after[-1].second / (1 - steady_loads_[worker]));
     }
     turns += work.cost.step / (1 - load);
   }
-  return std::log(100) * turns + longest_burst;
+  double p99 = std::log(100) * turns;
+  for (const auto& [place, burst] : bursts_by_place) p99 += burst;
+  return p99;
 }
 
 std::optional<Refusal> judge(const Workload& workload, size_t first_new) {

@@ -61,7 +61,7 @@ class Projection {
  private:
   const Workload& workload_;
   std::vector<double> loads_;
-  std::vector<double> burst_loads_;
+  std::vector<double> steady_loads_;  // Without bursts and chores.
   // By worker: each target, rising, with the bursts of all work that is at least as urgent.
   std::vector<std::vector<std::pair<double, double>>> bursts_;
 };

@@ -107,7 +107,7 @@ JobBuilder::Stream JobBuilder::add_window(const PlanNode& node, Stream stream,
   const WindowShape shape(aggregate, input, node.inputs[0]->updates);
   const std::string keys = names_of(aggregate.keys, input);
   const size_t instances = instances_for(aggregate.keys);
-  const bool combines = half != Seams::Half::Whole ||
+  const bool combines = half != Seams::Half::Whole || seams_.sliced.contains(&node) ||
                         (workers_.size() > 1 && shape.can_combine() && !node.inputs[0]->updates);
   if (half != Seams::Half::FromSlices) {
     // Where order does not matter, each worker goes on with the rows that it decoded.

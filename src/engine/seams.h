@@ -2,6 +2,7 @@
 
 #include <map>
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -37,6 +38,7 @@ struct Seams {
   std::shared_ptr<Hub> outlet;  // Takes the rows of the plan's one root, if that is no sink.
   // Of a window aggregate, as compose/slices.h has it.
   enum class Half { Whole, ToSlices, FromSlices } half = Half::Whole;
+  std::set<const PlanNode*> sliced;  // Both halves run, as they would if they were shared.
   std::map<const PlanNode*, WindowGate> gates;
 
   std::map<StateOwner, std::string> state_names;

@@ -55,14 +55,12 @@ double update_cost(Segment& segment, double interval, int64_t now_ns) {
   segment.cores += (segment.work.samples <= 2 ? 1 : kWeightOfNews) *
                    (load + roaming + seconds(now.io_ns - last.io_ns) / interval - segment.cores);
   if (cost.period > 0 && weight > 0) {
-    // Windows that fire less often than this is called leave most samples without a burst.
-    const double burst =
-        seconds(now.burst_ns - last.burst_ns) / std::max(1.0, interval / cost.period);
-    const bool is_between = cost.period > 1.5 * interval && burst < cost.burst;
-    cost.burst += (is_between                     ? kWeightOfNews * interval / cost.period
-                   : cost.period > 1.5 * interval ? 1
-                                                  : weight) *
-                  (burst - cost.burst);
+    // A p99 goes by the longest bursts, so one is forgotten only over many firings.
+    constexpr double kFading = 0.1;
+    const double firings = interval / cost.period;
+    const double burst = seconds(now.burst_ns - last.burst_ns) / std::max(1.0, firings);
+    cost.burst =
+        std::max(burst, cost.burst + kFading * std::min(1.0, firings) * (burst - cost.burst));
   }
   if (has_sources && weight > 0) {
     const JobOperator& first = segment.job().operators()[0];

@@ -18,7 +18,6 @@ namespace {
 
 using Intent = Node::Intent;
 
-constexpr double kSampleSeconds = 0.5;
 constexpr int64_t kShortestTrialNs = 300 * kNanosPerMilli;
 constexpr int64_t kLongestTrialNs = 2'000 * kNanosPerMilli;
 constexpr int64_t kLookNs = 20 * kNanosPerMilli;
@@ -135,6 +134,9 @@ void NodeGraph::consider(const std::shared_ptr<Application>& application) {
   blueprint.options.mode = JobOptions::Mode::Rehearse;
   blueprint.seams.state_names = prepared.state_names;
   blueprint.belongings = application->query;
+  Composer composer(shared_, next_id_);
+  for (const auto& [node, id] : compose(composer, nullptr, {application->query}, 0, {}).slices)
+    blueprint.seams.sliced.insert(node);
   std::map<PartId, size_t> indices;
   Workload load = workload(indices);
   load.works.emplace_back();
@@ -159,7 +161,8 @@ void NodeGraph::tend_trials() {
     if (trial.is_running() && !trial.control().is_winding_up()) {
       const bool is_over = has_ended || age_ns >= kLongestTrialNs;
       application->sampled_seconds = seconds_sampled(trial.job(), now_ns_, is_over);
-      if (is_over || (age_ns >= kShortestTrialNs && application->sampled_seconds >= kSampleSeconds))
+      if (is_over || (age_ns >= kShortestTrialNs &&
+                      application->sampled_seconds >= seconds_to_sample(*application->query)))
         trial.control().wind_up();
     }
     if (!has_ended && !trial.failure() && age_ns < 3 * kLongestTrialNs && !is_shutting_down_)
@@ -184,23 +187,23 @@ void NodeGraph::tend_trials() {
 std::vector<Work> NodeGraph::new_work(const Version& version, const Composition& composition,
                                       const SharedParts& fresh, std::vector<PartId>& ids) const {
   const PreparedQuery& prepared = *version.query;
+  const Estimates estimates = version.estimates.value_or(Estimates());
   std::map<PartId, Work> works = {{0, {}}};
   for (const PlanPtr& node : prepared.nodes) {
-    Cost cost;
-    if (version.estimates && version.estimates->contains(node.get()))
-      cost = version.estimates->at(node.get());
-    if (prepared.periods_ms.contains(node.get()))
-      cost.period = static_cast<double>(prepared.periods_ms.at(node.get())) / 1e3;
+    const auto period = prepared.periods_ms.find(node.get());
+    const auto cost_in = [&](const std::map<const PlanNode*, Cost>& costs) {
+      Cost cost = costs.contains(node.get()) ? costs.at(node.get()) : Cost();
+      if (period != prepared.periods_ms.end())
+        cost.period = static_cast<double>(period->second) / 1e3;
+      return cost;
+    };
+    Cost cost = cost_in(estimates.steps);
     const auto* scan = std::get_if<ScanNode>(&node->step);
     if (!version.estimates && scan && !scan->table->provider->is_endless()) cost.is_elastic = true;
-    if (const auto slices = composition.slices.find(node.get());
-        slices != composition.slices.end()) {
-      add(works[slices->second].cost, cost);
-      works[slices->second].can_spread = true;
-      // A window takes in a slice for about what it takes to give one out.
-      cost.burst *= 2;
-      cost.load = cost.burst / cost.period;
-    }
+    const auto slices = composition.slices.find(node.get());
+    if (slices != composition.slices.end()) works[slices->second].can_spread = true;
+    add(slices != composition.slices.end() ? works[slices->second].cost : cost,
+        cost_in(estimates.slices));
     const auto view = composition.views.find(node.get());
     Work& work = works[view == composition.views.end() ? 0 : view->second.part];
     add(work.cost, cost);

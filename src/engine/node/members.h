@@ -15,7 +15,10 @@
 namespace weir {
 
 // What each step of a plan is expected to take.
-using Estimates = std::map<const PlanNode*, Cost>;
+struct Estimates {
+  std::map<const PlanNode*, Cost> steps;
+  std::map<const PlanNode*, Cost> slices;  // The first halves of those that are cut in two.
+};
 
 struct Application {
   std::shared_ptr<const PreparedQuery> query;

@@ -1,10 +1,37 @@
 #include "engine/node/trial.h"
 
 #include <algorithm>
+#include <cmath>
 
+#include "plan/describe.h"
 #include "plan/references.h"
 
 namespace weir {
+namespace {
+
+// How many times more results a whole window will have than those of the trial had. That is between
+// once, if its keys kept repeating, and in step with its length, if each was new.
+double growth_of(const JobOperator& step, double rows, double seconds) {
+  const WindowSpec& window = *window_made_by(*step.node);
+  const auto fired = static_cast<double>(step.meter.windows_fired.get());
+  if (window.step_ms <= 0 || window.kind == WindowKind::Session || rows == 0) return 1;
+  const double overlap = static_cast<double>(window.size_ms) / static_cast<double>(window.step_ms);
+  const double covered = seconds * std::min(1.0, overlap / fired);
+  const double new_share = std::min(
+      1.0, static_cast<double>(step.meter.rows_out.get()) / fired / (rows * covered / seconds));
+  return std::pow(std::max(1.0, static_cast<double>(window.size_ms) / 1e3 / covered),
+                  std::sqrt(new_share));
+}
+
+}  // namespace
+
+// A whole window, if that is short.
+double seconds_to_sample(const PreparedQuery& query) {
+  double seconds = 0.5;
+  for (const auto& [node, period_ms] : query.periods_ms)
+    seconds = std::max(seconds, std::min(static_cast<double>(period_ms) / 1e3, 1.0));
+  return seconds;
+}
 
 // It goes by when rows came and not by when they were read, since a trial gets only spare CPU.
 double seconds_sampled(const Job& job, int64_t now_ns, bool is_over) {
@@ -25,11 +52,18 @@ Estimates estimate(const PreparedQuery& query, Segment& trial, double seconds) {
   const Crew& crew = trial.crew();
   double metered_ns = 1;
   double firings = 1;
+  double growth = 1;
+  std::map<const PlanNode*, int64_t> rows_in;
+  seconds = std::max(seconds, 1e-3);
   bool has_backlog = false;
   for (const JobOperator& step : job.operators()) {
     const Meter& meter = step.meter;
     metered_ns += static_cast<double>(meter.cpu_ns() - meter.io_cpu_ns.get());
-    firings = std::max(firings, static_cast<double>(meter.windows_fired.get()));
+    const int64_t rows = rows_in[step.node] = std::max(rows_in[step.node], meter.rows_in.get());
+    if (meter.windows_fired.get() > 0) {
+      firings = std::max(firings, static_cast<double>(meter.windows_fired.get()));
+      growth = std::max(growth, growth_of(step, static_cast<double>(rows), seconds));
+    }
     const auto* scan = std::get_if<ScanNode>(&step.node->step);
     has_backlog |= scan && step.role == JobOperator::Role::Source &&
                    !scan->table->provider->is_live() && meter.pauses.get() == 0;
@@ -38,11 +72,12 @@ Estimates estimate(const PreparedQuery& query, Segment& trial, double seconds) {
   const double scale =
       std::max(1.0, static_cast<double>(crew.step_ns.get() + crew.chore_ns.get()) / metered_ns) /
       1e9;
-  seconds = std::max(seconds, 1e-3);
   Estimates estimates;
   for (const JobOperator& step : job.operators()) {
     const PlanNode& node = *step.node;
-    Cost& cost = estimates[&node];
+    const bool is_sliced = trial.seams().sliced.contains(&node);
+    const bool is_first_half = is_sliced && step.name != node_name(node);
+    Cost& cost = (is_first_half ? estimates.slices : estimates.steps)[&node];
     cost.is_elastic = has_backlog;
     const double all = scale * static_cast<double>(step.meter.cpu_ns());
     const auto period = query.periods_ms.find(&node);
@@ -53,13 +88,15 @@ Estimates estimate(const PreparedQuery& query, Segment& trial, double seconds) {
     const bool follows_window = std::ranges::any_of(node.inputs, [&](const PlanPtr& input) {
       return query.periods_ms.contains(input.get()) && !is_a<WindowAssignNode>(*input);
     });
-    const double in_bursts =
-        follows_window ? all : scale * static_cast<double>(step.meter.firing_ns());
+    const double in_bursts = follows_window || (is_sliced && !is_first_half)
+                                 ? all
+                                 : scale * static_cast<double>(step.meter.firing_ns());
     cost.period = static_cast<double>(period->second) / 1e3;
-    cost.burst += in_bursts / firings;
-    cost.load += (all - in_bursts) / seconds + in_bursts / firings / cost.period;
+    const double burst = growth * in_bursts / firings;
+    cost.burst += burst;
+    cost.load += (all - in_bursts) / seconds + burst / cost.period;
   }
-  estimates[query.plan.sinks[0].get()].step =
+  estimates.steps[query.plan.sinks[0].get()].step =
       static_cast<double>(crew.step_ns.get()) / 1e9 / static_cast<double>(crew.steps.get() + 1);
   return estimates;
 }
