@@ -10,7 +10,7 @@ namespace weir {
 namespace {
 
 constexpr double kWeightOfNews = 0.3;
-constexpr int64_t kSamplesPerGeneration = 10;  // Latencies are those of the last one or two.
+constexpr int64_t kGenerationNs = 10'000 * kNanosPerMilli;  // Latencies are of the last one or two.
 constexpr int64_t kSlackWithoutTargetMs = 2'000;
 
 double seconds(int64_t nanos) { return static_cast<double>(nanos) / 1e9; }
@@ -55,12 +55,12 @@ double update_cost(Segment& segment, double interval, int64_t now_ns) {
   segment.cores += (segment.work.samples <= 2 ? 1 : kWeightOfNews) *
                    (load + roaming + seconds(now.io_ns - last.io_ns) / interval - segment.cores);
   if (cost.period > 0 && weight > 0) {
-    // A p99 goes by the longest bursts, so one is forgotten only over many firings.
-    constexpr double kFading = 0.1;
+    // A p99 goes by the longer bursts. Most samples have none if windows fire less often.
     const double firings = interval / cost.period;
     const double burst = seconds(now.burst_ns - last.burst_ns) / std::max(1.0, firings);
-    cost.burst =
-        std::max(burst, cost.burst + kFading * std::min(1.0, firings) * (burst - cost.burst));
+    const double rising = firings < 0.5 || cost.burst == 0 ? 1 : 0.5;
+    cost.burst +=
+        (burst > cost.burst ? rising : 0.2 * std::min(1.0, firings)) * (burst - cost.burst);
   }
   if (has_sources && weight > 0) {
     const JobOperator& first = segment.job().operators()[0];
@@ -104,11 +104,22 @@ void NodeGraph::set_urgency(Part& part) {
   set_urgency(*part.segment, tightest);
 }
 
-bool NodeGraph::sample() {
-  const int64_t interval_ns = settings_.sample_interval_ms * kNanosPerMilli;
-  if (!has_passed(sampled_ns_, interval_ns)) return false;
-  const double interval = seconds(now_ns_ - std::exchange(sampled_ns_, now_ns_));
-  has_passed(sampled_ns_, interval_ns);
+// A large node is sampled less often, so that this stays a small part of one core.
+void NodeGraph::tend_accounts() {
+  constexpr int64_t kRestPerWork = 500;
+  constexpr int64_t kLongestRest = 5;
+  if (!has_passed(sampled_ns_, sample_interval_ns_)) return;
+  sample();
+  move_work();
+  const int64_t usual_ns = settings_.sample_interval_ms * kNanosPerMilli;
+  sample_interval_ns_ = std::clamp(kRestPerWork * (scheduler_.clock().steady_ns() - now_ns_),
+                                   usual_ns, kLongestRest * usual_ns);
+  has_passed(sampled_ns_, sample_interval_ns_);
+}
+
+void NodeGraph::sample() {
+  const int64_t last_ns = std::exchange(sampled_ns_, now_ns_);
+  const double interval = seconds(now_ns_ - last_ns);
   double on_workers = 0;
   double metered = 0;
   for (auto& [id, part] : parts_) {
@@ -123,14 +134,14 @@ bool NodeGraph::sample() {
   busy_seconds_ += on_workers * interval;
   const CpuUse use = settings_.cpu_use ? settings_.cpu_use()
                                        : CpuUse{metered, static_cast<double>(scheduler_.workers())};
-  const double weight = samples_ == 0 ? 1 : kWeightOfNews;
+  const double weight = samples_++ == 0 ? 1 : kWeightOfNews;
   cpu_.own += weight * (use.own - cpu_.own);
   cpu_.spare += weight * (use.spare - cpu_.spare);
   io_cores_ += weight * (std::max(metered - on_workers, 0.0) - io_cores_);
 
   // What no meter has seen is billed in proportion, so that the bills add up to the process's CPU.
   const double markup = metered > 0 ? cpu_.own / metered : 0;
-  const bool turns_generation = ++samples_ % kSamplesPerGeneration == 0;
+  const bool turns_generation = now_ns_ / kGenerationNs != last_ns / kGenerationNs;
   saved_cores_ = 0;
   for (auto& [name, query] : queries_) {
     if (!query.live) continue;
@@ -148,7 +159,6 @@ bool NodeGraph::sample() {
     (*query.earlier_counts)[0] =
         std::exchange((*query.earlier_counts)[1], query.logbook->latencies.counts());
   }
-  return true;
 }
 
 Workload NodeGraph::workload(std::map<PartId, size_t>& indices, const Query* without,

@@ -114,7 +114,7 @@ void NodeGraph::tend() {
   tend_leavers();
   record();
   begin_epoch();
-  if (sample()) move_work();
+  tend_accounts();
   timer_.set(std::min(wake_ns_, errands_.unstick().value_or(INT64_MAX)));
   ++turns;
   changed.notify_all();

@@ -106,10 +106,12 @@ class NodeGraph {
   bool gives_windows(PartId id) const;
   void open(Query& query);
   void release_when_open(Part& part);
-  void move_work();
   Snapshot inherited_state(const PreparedQuery& query, const QueryCheckpoint& checkpoint,
                            std::map<std::string, std::string>* names,
                            const std::function<void(const std::string&)>& notify) const;
+
+  // In moves.cpp.
+  void move_work();
 
   // In epochs.cpp.
   struct Round;
@@ -144,8 +146,8 @@ class NodeGraph {
                     const std::set<PartId>* kept = nullptr) const;
   static void add_counts(RowCounts& counts, const Segment& segment);
   RowCounts counts_of(const Version& version) const;
-  // Returns whether it was time to.
-  bool sample();
+  void tend_accounts();
+  void sample();
   static void set_urgency(Part& part);
   static void set_urgency(Segment& segment, std::optional<int64_t> latency_ms);
 
@@ -181,6 +183,7 @@ class NodeGraph {
   std::set<std::string> files_;  // The layers that are written, and not yet removed.
 
   int64_t sampled_ns_ = 0;
+  int64_t sample_interval_ns_ = settings_.sample_interval_ms * kNanosPerMilli;
   int64_t samples_ = 0;
   CpuUse cpu_;
   double saved_cores_ = 0;
