@@ -3,6 +3,8 @@ weir_tests(simulated_jobs SOURCES ${sources} USES weir_api PkgConfig::zstd)
 target_include_directories(simulated_jobs_test PRIVATE ${PROJECT_SOURCE_DIR})
 set_source_files_properties(engine/stored_state_test.cpp PROPERTIES COMPILE_DEFINITIONS
                             WEIR_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
+set_source_files_properties(node/stored_node_test.cpp PROPERTIES COMPILE_DEFINITIONS
+                            WEIR_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/node/fixtures")
 
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 set(conformance ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/conformance/run

@@ -1,14 +1,13 @@
 // Restores the checkpoints in tests/fixtures, which earlier builds wrote. See the README there.
 #include <cstdlib>
 #include <filesystem>
-#include <fstream>
 #include <ranges>
 #include <set>
-#include <sstream>
 
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
+#include "tests/engine/fixture_files.h"
 #include "tests/engine/recovery_cases.h"
 #include "tests/engine/recovery_inputs.h"
 
@@ -19,33 +18,6 @@ namespace fs = std::filesystem;
 using Output = RecoveryCase::Output;
 
 const fs::path kFixtures = WEIR_FIXTURES;
-
-std::string read_file(const fs::path& path) {
-  std::ostringstream bytes;
-  bytes << std::ifstream(path, std::ios::binary).rdbuf();
-  return bytes.str();
-}
-
-void write_file(const fs::path& path, std::string_view bytes) {
-  fs::create_directories(path.parent_path());
-  std::ofstream(path, std::ios::binary) << bytes;
-}
-
-void load(const fs::path& folder, MemoryStorage& storage) {
-  if (!fs::exists(folder)) return;
-  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder)) {
-    if (!entry.is_regular_file()) continue;
-    storage.write(entry.path().lexically_relative(folder.parent_path()), read_file(entry));
-  }
-}
-
-std::set<fs::path> folders_in(const fs::path& folder) {
-  std::set<fs::path> folders;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
-    if (entry.is_directory() && entry.path().filename() != "input") folders.insert(entry);
-  }
-  return folders;
-}
 
 // What the script's output is once it has run on, a row a line. A SELECT prints its last table.
 std::string result_of(MemoryStorage& storage, const std::string& sql, RunSettings settings) {

@@ -12,22 +12,6 @@ using testing::IsEmpty;
 using testing::ThrowsMessage;
 using enum Node::Intent;
 
-std::string trades(int rate = 1000) {
-  return fmt::format(
-      "CREATE TABLE t (`time` BIGINT, ticker STRING, price INT, quantity INT, ts AS "
-      "TO_TIMESTAMP_LTZ(`time`, 3), WATERMARK FOR ts AS ts - INTERVAL '0.001' SECOND)"
-      " WITH ('connector' = 'trades', 'rows-per-second' = '{}', 'tickers' = '2');\n",
-      rate);
-}
-
-std::string windowed(std::string_view what, std::string_view seconds = "0.1",
-                     std::string_view where = "") {
-  return fmt::format(
-      "SELECT ticker, {} AS v FROM TUMBLE(TABLE t, DESCRIPTOR(ts), INTERVAL '{}' SECOND) {} GROUP "
-      "BY window_start, window_end, ticker",
-      what, seconds, where);
-}
-
 std::string reused(const Verdict& verdict) {
   std::string names;
   for (const Verdict::Step& step : verdict.steps)
@@ -39,15 +23,6 @@ size_t sharers_of(SimulatedNode& node, const std::string& name, std::string_view
   const std::vector<QueryStep> steps = node->query(name).steps;
   const auto found = std::ranges::find(steps, step, &QueryStep::name);
   return found == steps.end() ? 0 : found->queries;
-}
-
-// The times of a paced stream of 1,000 rows a second have no gap and no repeat.
-void expect_each_once(const Lines& rows, size_t least) {
-  ASSERT_GE(rows.size(), least);
-  const auto number = [](const std::string& row) {
-    return std::stoll(row.substr(row.find(':') + 1));
-  };
-  for (size_t i = 1; i < rows.size(); ++i) ASSERT_EQ(number(rows[i]), number(rows[i - 1]) + 1);
 }
 
 class OnANode : public testing::Test {
@@ -231,6 +206,22 @@ TEST_F(OnANode, AKeyedStreamSharesARunningAggregate) {
   crash();
   node().run_for(1000);
   EXPECT_THAT(output_of(storage_, "reader"), ElementsAre(R"({"total":800})"));
+}
+
+TEST_F(OnANode, AMoveIsSeenByNobody) {
+  crash({.mover = [](Workload& load) {
+    for (Work& work : load.works)
+      work.workers = work.can_move ? std::vector{1 - work.workers[0]} : work.workers;
+  }});
+  node().submit("q", windowed("COUNT(*)"));
+  const std::shared_ptr<ResultFeed> feed = node()->results("q");
+  const std::vector<size_t> workers = node()->query("q").steps.back().workers;
+  node().run_for(1550);
+  const QueryStatus query = node()->query("q");
+  EXPECT_NE(query.steps.back().workers, workers);
+  EXPECT_EQ(sharers_of(node(), "q", "WindowAggregate"), 1);
+  EXPECT_EQ(query.rows.written, 30);
+  EXPECT_EQ(feed->end(), 30);
 }
 
 TEST_F(OnANode, AFiniteQueryFinishesOnce) {

@@ -101,6 +101,29 @@ void SimulatedNode::shut_down() {
   EXPECT_TRUE(simulation_.run_until([&] { return node_.is_at_rest(); }, 30'000));
 }
 
+std::string trades(int rate) {
+  return fmt::format(
+      "CREATE TABLE t (`time` BIGINT, ticker STRING, price INT, quantity INT, ts AS "
+      "TO_TIMESTAMP_LTZ(`time`, 3), WATERMARK FOR ts AS ts - INTERVAL '0.001' SECOND)"
+      " WITH ('connector' = 'trades', 'rows-per-second' = '{}', 'tickers' = '2');\n",
+      rate);
+}
+
+std::string windowed(std::string_view what, std::string_view seconds, std::string_view where) {
+  return fmt::format(
+      "SELECT ticker, {} AS v FROM TUMBLE(TABLE t, DESCRIPTOR(ts), INTERVAL '{}' SECOND) {} GROUP "
+      "BY window_start, window_end, ticker",
+      what, seconds, where);
+}
+
+void expect_each_once(const Lines& rows, size_t least) {
+  ASSERT_GE(rows.size(), least);
+  const auto number = [](const std::string& row) {
+    return std::stoll(row.substr(row.find(':') + 1));
+  };
+  for (size_t i = 1; i < rows.size(); ++i) ASSERT_EQ(number(rows[i]), number(rows[i - 1]) + 1);
+}
+
 Lines output_of(const MemoryStorage& storage, const std::string& name) {
   Lines rows = table_in(committed_files(storage, "out/" + name));
   for (std::string& row : rows) row.erase(0, row.find(' ') + 1);

@@ -56,6 +56,13 @@ class SimulatedNode {
   Node node_;
 };
 
+// Declares t, with two tickers.
+std::string trades(int rate = 1000);
+std::string windowed(std::string_view what, std::string_view seconds = "0.1",
+                     std::string_view where = "");
+// The times of a paced stream of 1,000 rows a second have no gap and no repeat.
+void expect_each_once(const Lines& rows, size_t least);
+
 // What a query has committed in the folder of its name, sorted.
 Lines output_of(const MemoryStorage& storage, const std::string& name);
 // An INSERT of the SELECT's rows into that folder.
