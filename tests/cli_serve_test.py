@@ -20,7 +20,8 @@ COUNTS = """SELECT ticker, COUNT(*) AS n FROM TUMBLE(TABLE t, DESCRIPTOR(ts), IN
 
 
 def file_table(name, path):
-    return f"CREATE TABLE {name} (n BIGINT) WITH ('connector' = 'filesystem', 'path' = '{path}', 'format' = 'csv');"
+    options = f"'connector' = 'filesystem', 'path' = '{path}', 'format' = 'csv'"
+    return f"CREATE TABLE {name} (n BIGINT) WITH ({options});"
 
 
 class NodeTest(CommandTest):
@@ -134,7 +135,7 @@ class QueriesTest(NodeTest):
         # Nobody reads the node's standard output.
         self.submit(
             "stuck",
-            "CREATE TABLE p WITH ('connector' = 'print') AS SELECT REPEAT(ticker, 3000) AS s FROM t",
+            "CREATE TABLE p WITH ('connector' = 'print') AS SELECT REPEAT(ticker, 3000) s FROM t",
         )
         self.until(
             lambda: self.query("good")["checkpoint"] > self.query("stuck")["checkpoint"] + 10
@@ -239,7 +240,8 @@ class SafetyTest(NodeTest):
 
     def test_a_token_and_tls(self):
         (self.folder / "token").write_text("open sesame\n")
-        make = "openssl req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out cert.pem -subj /CN=node -addext subjectAltName=IP:127.0.0.1"
+        make = "openssl req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out cert.pem"
+        make += " -subj /CN=node -addext subjectAltName=IP:127.0.0.1"
         subprocess.run(make.split(), cwd=self.folder, check=True, capture_output=True)
         self.serve("--token-file", "token", "--tls-cert", "cert.pem", "--tls-key", "key.pem")
         self.assertIn("not trusted", self.client("ls", "--token-file", "token", status=1))

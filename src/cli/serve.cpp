@@ -84,7 +84,7 @@ ExitStatus run_node(const Arguments& arguments, Terminal& terminal, GraphPtr app
   Scheduler scheduler(arguments.threads, clock);
   const WorkerThreads threads(scheduler, kMostBlockingThreads);
   Node node(scheduler, folder, std::move(settings));
-  server->start([&](const Call& call) {
+  server->start([&](const HttpCall& call) {
     return was_interrupted() && call.path == "/readyz"
                ? Answer{503, "text/plain", "shutting down\n"}
                : answer(node, call);

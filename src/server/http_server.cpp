@@ -96,7 +96,7 @@ class HttpServer::Listener {
     return host_ == "::1" || (is_address(host_) && host_.starts_with("127."));
   }
 
-  void start(std::function<Answer(const Call&)> handler) {
+  void start(std::function<Answer(const HttpCall&)> handler) {
     using enum httplib::Server::HandlerResponse;
     handler_ = std::move(handler);
     server_->new_task_queue = [] { return new httplib::ThreadPool(kMostStreams + kOtherThreads); };
@@ -196,7 +196,7 @@ class HttpServer::Listener {
 
   HttpSettings settings_;
   std::string host_;
-  std::function<Answer(const Call&)> handler_;
+  std::function<Answer(const HttpCall&)> handler_;
   std::atomic<size_t> streams_ = 0;
   std::atomic<bool> is_closing_ = false;
   std::atomic<bool> has_returned_ = false;
@@ -210,7 +210,7 @@ HttpServer::~HttpServer() = default;
 
 const std::string& HttpServer::url() const { return listener_->url; }
 bool HttpServer::is_loopback() const { return listener_->is_loopback(); }
-void HttpServer::start(std::function<Answer(const Call&)> handler) {
+void HttpServer::start(std::function<Answer(const HttpCall&)> handler) {
   listener_->start(std::move(handler));
 }
 

@@ -27,7 +27,7 @@ class HttpServer {
   const std::string& url() const;
   bool is_loopback() const;
   // `handler` is called on many threads at once.
-  void start(std::function<Answer(const Call&)> handler);
+  void start(std::function<Answer(const HttpCall&)> handler);
 
  private:
   class Listener;

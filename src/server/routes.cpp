@@ -98,7 +98,7 @@ Answer submit(Node& node, const std::string& body) {
   return admit(node, std::move(spec), replaces ? Intent::Replace : Intent::Add, is_dry_run);
 }
 
-std::optional<Answer> answer_for_query(Node& node, const Call& call, std::string_view rest) {
+std::optional<Answer> answer_for_query(Node& node, const HttpCall& call, std::string_view rest) {
   const std::string name(rest.substr(0, rest.find('/')));
   const std::string action = call.method + std::string(rest.substr(name.size()));
   if (action == "GET") return json_answer(to_json(node.query(name), true));
@@ -112,7 +112,7 @@ std::optional<Answer> answer_for_query(Node& node, const Call& call, std::string
   return json_answer(action == "DELETE" ? Json{{"name", name}} : to_json(node.query(name), true));
 }
 
-std::optional<Answer> route(Node& node, const Call& call) {
+std::optional<Answer> route(Node& node, const HttpCall& call) {
   const std::string& path = call.path;
   if (path.starts_with(kQueries) && path.size() > kQueries.size() + 1 &&
       path[kQueries.size()] == '/') {
@@ -129,7 +129,7 @@ std::optional<Answer> route(Node& node, const Call& call) {
   if (path == "/api/v1/node") return json_answer(to_json(node.status()));
   if (path == "/openapi.json") {
     return Answer{.body =
-#include "openapi.inc"
+#include "server/openapi.inc"
     };
   }
   Json list = Json::array();
@@ -150,7 +150,7 @@ Answer error_answer(int status, const std::string& message, const std::string& h
   return answer_for(status, RunError(message, hint));
 }
 
-Answer answer(Node& node, const Call& call) {
+Answer answer(Node& node, const HttpCall& call) {
   try {
     if (std::optional<Answer> found = route(node, call)) return std::move(*found);
     return error_answer(404, fmt::format("there is no route {} {}", call.method, quote(call.path)),

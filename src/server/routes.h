@@ -8,7 +8,7 @@
 // What a node answers, apart from HTTP itself.
 namespace weir {
 
-struct Call {
+struct HttpCall {
   std::string method;
   std::string path;
   std::string body;
@@ -25,7 +25,7 @@ struct Answer {
 };
 
 // It may block for some seconds.
-Answer answer(Node& node, const Call& call);
+Answer answer(Node& node, const HttpCall& call);
 Answer error_answer(int status, const std::string& message, const std::string& hint);
 
 }  // namespace weir

@@ -31,7 +31,9 @@ class NodeTest(ServiceTest):
         def send():
             nonlocal sent
             numbers = range(sent, sent + 500)
-            kafka.produce(source, [Record(dict.fromkeys("abc", n), partition=n % 2) for n in numbers])
+            kafka.produce(
+                source, [Record(dict.fromkeys("abc", n), partition=n % 2) for n in numbers]
+            )
             sent = numbers.stop
 
         def rows_of(column):
