@@ -144,6 +144,25 @@ class QueriesTest(NodeTest):
         enough = len(self.committed("good")) + 100
         self.until(lambda: len(self.committed("good")) > enough)
 
+    def test_a_rejected_script_leaves_the_catalog_alone(self):
+        self.serve("--files", "files")
+        self.submit("q", file_table("o", "../out") + "INSERT INTO o VALUES (1)", status=2)
+        self.assertEqual(self.client("ls", "--tables"), "")
+
+    def test_watching_a_query_that_fails_says_so(self):
+        self.serve()
+        self.submit("tables", TRADES)
+        fails_soon = f"SELECT 1 / GREATEST(0, {time.time_ns() // 10**6 + 1500} - `time`) FROM t"
+        self.submit("q", fails_soon)
+        self.assertIn("has failed", self.client("watch", "q", status=1))
+
+    def test_only_a_node_opens_its_folder(self):
+        self.serve()
+        self.node.terminate()
+        self.node.wait(PATIENCE)
+        for command in (("run", "-e", "SELECT 1", "--state"), ("state",)):
+            self.assertIn("folder of a node", self.weir(*command, "state", status=2)[1])
+
     def test_answers_have_the_fields_that_are_described(self):
         self.serve()
         described = json.load(self.request("GET", "/openapi.json"))
@@ -210,6 +229,7 @@ class SafetyTest(NodeTest):
     def test_requests_are_checked(self):
         self.serve()
         script = json.dumps({"name": "q", "sql": "SELECT 1"})
+        form = "application/x-www-form-urlencoded"
         for status, body, headers in (
             (403, script, {"Host": "rebound.example"}),
             (403, script, {"Origin": "http://elsewhere.example"}),
@@ -219,7 +239,8 @@ class SafetyTest(NodeTest):
             (400, "[" * 100_000, {}),
             (400, json.dumps({"sql": 1}), {}),
             (400, json.dumps({"name": "../q", "sql": "SELECT 1"}), {}),
-            (200, script, {"Origin": self.url}),
+            (400, script, {f"X_{n}": "x" * 1000 for n in range(70)}),
+            (200, script + " " * 9000, {"Origin": self.url, "Content_Type": form}),
         ):
             self.assertEqual(
                 self.request("POST", "/api/v1/queries", body, **headers).status, status, headers

@@ -27,9 +27,11 @@ std::string hint_for(int code) {
 }  // namespace
 
 RunError io_error(std::string_view verb, std::string_view name, const std::system_error& cause) {
+  const bool is_of_the_system =
+      cause.code().default_error_condition().category() == std::generic_category();
   return RunError(
       fmt::format("cannot {} {}: {}", verb, quote(name), ascii_lower(cause.code().message())),
-      hint_for(cause.code().value()));
+      is_of_the_system ? hint_for(cause.code().value()) : "");
 }
 
 }  // namespace weir

@@ -31,7 +31,7 @@ class Client {
     const std::string path = NodeClient::path_of(name);
     if (arguments_.command == Command::Resume)
       return show_verdict(name, node_.call("POST", path + "/resume"));
-    if (arguments_.command == Command::Watch) return watch(path + "/results");
+    if (arguments_.command == Command::Watch) return watch(path);
     if (arguments_.command == Command::Cancel) {
       node_.call("DELETE", path);
       terminal_.tell(quote(name) + " is cancelled\n");
@@ -115,15 +115,29 @@ class Client {
   }
 
   ExitStatus watch(const std::string& path) {
+    std::string end;
+    while ((end = print_results(path)) == "restarted")
+      terminal_.tell("notice: the query goes on from a checkpoint, so rows may come again\n");
+    if (end == "finished" || end.empty()) return kDone;
+    terminal_.tell(
+        fmt::format("{} is no longer running: {}\n", quote(arguments_.query_name),
+                    end == "failed" ? "`weir ls` says why it has failed" : printable(end)));
+    return end == "failed" ? kFailed : kDone;
+  }
+
+  // Returns why they have ended, or nothing if the user has had enough.
+  std::string print_results(const std::string& path) {
     std::string rows;
-    node_.listen(path, [&](std::string_view type, std::string_view data) {
+    std::string end;
+    node_.listen(path + "/results", [&](std::string_view type, std::string_view data) {
+      if (type == "end") end = Json::parse(data).at("reason");
       if (type.empty() && !data.empty()) rows.append(data) += '\n';
       if (type == "gap")
         terminal_.tell(fmt::format("warning: {} went by before they could be read\n",
                                    counted(Json::parse(data).at("rows"), "row")));
       return !data.empty() || (terminal_.print(std::exchange(rows, {})) && !was_interrupted());
     });
-    return kDone;
+    return end;
   }
 
   ExitStatus print_json(const Json& json) {

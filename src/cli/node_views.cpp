@@ -66,7 +66,8 @@ std::string view_of_verdict(const std::string& name, const Json& verdict, bool i
   if (verdict.at("steps").empty())
     return is_dry_run ? "the script has no query\n" : "the catalog is up to date\n";
   std::string text = name.empty() ? "the query" : quote(name);
-  text += !is_dry_run                      ? " is " + text_of(verdict.at("query").at("state"))
+  const std::string state = is_dry_run ? "" : text_of(verdict.at("query").at("state"));
+  text += !is_dry_run                      ? (state.ends_with("ed") ? " has " : " is ") + state
           : verdict.at("admitted") == true ? " would be admitted"
                                            : " would be refused";
   if (!verdict.at("added_cores").is_null())

@@ -103,6 +103,7 @@ std::string as_text(const std::vector<Listed>& all) {
 ExitStatus run_state_command(const Arguments& arguments, Terminal& terminal) {
   const std::unique_ptr<Storage> storage = make_local_storage();
   const StateFolder folder = StateFolder::open(*storage, *arguments.state_path);
+  folder.refuse_if_a_node();
   if (const std::optional<std::string>& path = arguments.savepoint_path) {
     const uint64_t bytes = make_savepoint(folder, arguments.checkpoint, *path);
     terminal.tell(fmt::format(

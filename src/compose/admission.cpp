@@ -9,6 +9,7 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "compose/placement.h"
 
 namespace weir {
 namespace {
@@ -20,22 +21,76 @@ std::string in_millis(double seconds) {
                              : fmt::format("{:.{}f} ms", 1e3 * seconds, seconds < 0.01 ? 1 : 0);
 }
 
-// The running query that alone keeps the most CPU in use.
-std::string dearest_client(const Workload& workload) {
+// Its remedy is only that of a longer target, if there is one.
+std::optional<Refusal> find_harm(const Workload& workload, size_t first_new) {
+  Workload without = workload;
+  without.works.resize(first_new);
+  const Projection before(without), after(workload);
+  // What adds next to nothing is not to blame for a bound that is broken already.
+  constexpr double kNoticeable = 1.002;
+  std::optional<Refusal> refusal;
+  double worst = 1;
+  for (const Client& client : workload.clients) {
+    if (!client.target) continue;
+    const double projected = after.p99_of(client) + client.excess;
+    const bool is_new = &client == &workload.clients.back();
+    if (projected / *client.target <= worst ||
+        (!is_new && projected <= (before.p99_of(client) + client.excess) * kNoticeable))
+      continue;
+    worst = projected / *client.target;
+    refusal = {client.name,
+               fmt::format("the p99 latency of {} would be {}, and its target is {}",
+                           quote(client.name), in_millis(projected), in_millis(*client.target)),
+               std::isinf(projected)
+                   ? ""
+                   : fmt::format("give {} a --latency of at least {:.0f}ms; or ",
+                                 is_new ? "it" : quote(client.name), std::ceil(1e3 * projected))};
+  }
+  if (refusal) return refusal;
+  for (size_t worker = 0; worker < workload.workers; ++worker) {
+    const double load = after.load_of(worker);
+    if (load <= kMostLoad || load <= before.load_of(worker) * kNoticeable) continue;
+    return Refusal{
+        workload.clients.back().name,
+        fmt::format("worker {} would be {:.0f}% busy, up from {:.0f}%, and {:.0f}% is the most",
+                    worker, 100 * load, 100 * before.load_of(worker), 100 * kMostLoad),
+        ""};
+  }
+  return std::nullopt;
+}
+
+// Names the running query that alone keeps the most CPU in use, if the request fits without it.
+std::string way_to_room(const Workload& workload, size_t first_new) {
   std::vector<size_t> users(workload.works.size());
   for (const Client& client : workload.clients) {
     for (const size_t work : client.works) ++users[work];
   }
-  std::pair<double, std::string> dearest;
-  for (const Client& client : std::span(workload.clients).first(workload.clients.size() - 1)) {
+  std::pair<double, size_t> dearest;
+  for (size_t i = 0; i + 1 < workload.clients.size(); ++i) {
     double load = 0;
-    for (const size_t work : client.works)
+    for (const size_t work : workload.clients[i].works)
       load += users[work] == 1 ? workload.works[work].cost.total_load() : 0;
-    dearest = std::max(dearest, {load, client.name});
+    dearest = std::max(dearest, {load, i});
   }
-  if (dearest.first == 0) return "";
-  return fmt::format("cancel {}, which frees {:.2f} of a core; or ", quote(dearest.second),
-                     dearest.first);
+  Workload without = workload;
+  Client& gone = without.clients[dearest.second];
+  double needed = 0;
+  for (Work& work : std::span(without.works).subspan(first_new)) {
+    needed += work.cost.total_load();
+    work.workers.clear();
+  }
+  if (dearest.first > 0) {
+    for (const size_t work : gone.works) {
+      if (users[work] == 1) without.works[work].cost = {};
+    }
+    gone.target.reset();
+    place(without);
+    if (!find_harm(without, first_new)) {
+      return fmt::format("cancel {}, which frees {:.2f} of a core; or give the node more cores",
+                         quote(gone.name), dearest.first);
+    }
+  }
+  return fmt::format("give the node more cores or less work: the query needs {:.2f} cores", needed);
 }
 
 }  // namespace
@@ -101,42 +156,9 @@ double Projection::p99_of(const Client& client) const {
 }
 
 std::optional<Refusal> judge(const Workload& workload, size_t first_new) {
-  Workload without = workload;
-  without.works.resize(first_new);
-  const Projection before(without), after(workload);
-  // What adds next to nothing is not to blame for a bound that is broken already.
-  constexpr double kNoticeable = 1.002;
-  const std::string more_room = dearest_client(workload) + "give the node more cores";
-  std::optional<Refusal> refusal;
-  double worst = 1;
-  for (const Client& client : workload.clients) {
-    if (!client.target) continue;
-    const double projected = after.p99_of(client) + client.excess;
-    const bool is_new = &client == &workload.clients.back();
-    if (projected / *client.target <= worst ||
-        (!is_new && projected <= (before.p99_of(client) + client.excess) * kNoticeable))
-      continue;
-    worst = projected / *client.target;
-    refusal = {client.name,
-               fmt::format("the p99 latency of {} would be {}, and its target is {}",
-                           quote(client.name), in_millis(projected), in_millis(*client.target)),
-               std::isinf(projected)
-                   ? more_room
-                   : fmt::format("give {} a --latency of at least {:.0f}ms; or {}",
-                                 is_new ? "it" : quote(client.name), std::ceil(1e3 * projected),
-                                 more_room)};
-  }
-  if (refusal) return refusal;
-  for (size_t worker = 0; worker < workload.workers; ++worker) {
-    const double load = after.load_of(worker);
-    if (load <= kMostLoad || load <= before.load_of(worker) * kNoticeable) continue;
-    return Refusal{
-        workload.clients.back().name,
-        fmt::format("worker {} would be {:.0f}% busy, up from {:.0f}%, and {:.0f}% is the most",
-                    worker, 100 * load, 100 * before.load_of(worker), 100 * kMostLoad),
-        more_room};
-  }
-  return std::nullopt;
+  std::optional<Refusal> refusal = find_harm(workload, first_new);
+  if (refusal) refusal->remedy += way_to_room(workload, first_new);
+  return refusal;
 }
 
 }  // namespace weir

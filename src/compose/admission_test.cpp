@@ -52,6 +52,9 @@ TEST(Admission, TakesNoWorkerPastNineTenths) {
   Workload load = two_and_a_request(10);
   load.works[2].cost.load = 0.41;
   EXPECT_THAT(judge(load, 2).value().reason, HasSubstr("91% busy, up from 50%"));
+  load.works[2].cost.load = 3;
+  EXPECT_EQ(judge(load, 2).value().remedy,
+            "give the node more cores or less work: the query needs 3.00 cores");
 }
 
 TEST(Admission, DoesNotBlameWhatAddsNothing) {

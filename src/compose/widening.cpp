@@ -42,7 +42,9 @@ std::string rows_of(const ScanNode& scan, Signatures& signatures) {
   const TableDefinition& table = scan.table->definition;
   std::string rows = fmt::format("{} {} {}", identity_of(table), scan.idle_timeout_ms.value_or(-1),
                                  scan.exact_watermarks);
-  if (scan.table->provider->kind() == "stream") rows += table.name;
+  // These have other rows under another name.
+  const std::string_view kind = scan.table->provider->kind();
+  if (kind == "stream" || kind == "datagen") rows += table.name;
   if (scan.watermark) {
     const ExprPtr& value = scan.watermark->value;
     rows += fmt::format(" time {} {}", signatures.of(scan.outputs[scan.watermark->time_column]),

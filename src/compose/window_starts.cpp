@@ -45,10 +45,12 @@ Starts find_window_starts(const Plan& plan) {
   std::set<PlanPtr> live;
   for (const PlanPtr& node : plan.nodes()) {
     const auto* scan = std::get_if<ScanNode>(&node->step);
-    const bool is_live = scan ? scan->table->provider->is_live()
-                              : std::ranges::any_of(node->inputs, [&](const PlanPtr& input) {
-                                  return live.contains(input);
-                                });
+    const auto live_inputs = std::ranges::count_if(
+        node->inputs, [&](const PlanPtr& input) { return live.contains(input); });
+    // A union with a table that is read from its beginning has windows that no live row is in.
+    const bool is_live = scan                     ? scan->table->provider->is_live()
+                         : is_a<UnionNode>(*node) ? live_inputs == std::ssize(node->inputs)
+                                                  : live_inputs > 0;
     if (!is_live || is_a<StampNode>(*node)) continue;
     live.insert(node);
     const WindowSpec* window = window_made_by(*node);

@@ -38,7 +38,7 @@ struct ReadRequest {
   std::span<const size_t> columns;  // Rising indices into the table's stored columns.
   const RunEnvironment& environment;
   const SourceContext& context;
-  const RunControl& control;
+  RunControl& control;
   bool is_checkpointed = false;
   bool is_rehearsal = false;  // It must leave no trace, such as a group's offsets.
 };

@@ -23,6 +23,9 @@ ScriptState::ScriptState(const CompiledScript& script, const StateOptions& optio
   if (options.state_path) {
     folder_ = StateFolder::claim(storage, *options.state_path, environment.run_id);
   }
+  for (const auto* folder : {&savepoint_, &folder_}) {
+    if (*folder) (*folder)->refuse_if_a_node();
+  }
   if (!savepoint_ && !folder_) return;
 
   StateRequest request{.folder = folder_ ? &*folder_ : nullptr,

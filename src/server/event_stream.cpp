@@ -23,7 +23,7 @@ class EventStream {
     if (!std::exchange(has_begun_, true)) return begin(out);
     const std::optional<ResultFeed::Rows> rows = feed_->read(next_, kLongestSilenceMs);
     if (!rows) {
-      out += "event: end\ndata: {}\n\n";
+      out += fmt::format("event: end\ndata: {{\"reason\":\"{}\"}}\n\n", feed_->reason());
       return false;
     }
     if (rows->first > next_)

@@ -12,6 +12,7 @@
 
 #include "base/text.h"
 #include "data/parse_value.h"
+#include "server/connection.h"
 
 namespace weir {
 namespace {
@@ -40,6 +41,36 @@ bool is_same_secret(std::string_view a, std::string_view b) {
   return CRYPTO_memcmp(digests[0], digests[1], SHA256_DIGEST_LENGTH) == 0;
 }
 
+// It takes one request on a connection, since the body of a refused one is not read.
+class BoundedServer final : public httplib::Server {
+ public:
+  // Returns whether the two can be used.
+  bool use_tls(const std::string& certificate_path, const std::string& key_path) {
+    tls_.reset(SSL_CTX_new(TLS_server_method()));
+    if (!tls_) return false;
+    SSL_CTX_set_default_passwd_cb(tls_.get(), [](char*, int, int, void*) { return 0; });
+    return SSL_CTX_set_min_proto_version(tls_.get(), TLS1_2_VERSION) == 1 &&
+           SSL_CTX_use_certificate_chain_file(tls_.get(), certificate_path.c_str()) == 1 &&
+           SSL_CTX_use_PrivateKey_file(tls_.get(), key_path.c_str(), SSL_FILETYPE_PEM) == 1 &&
+           SSL_CTX_check_private_key(tls_.get()) == 1;
+  }
+
+ private:
+  bool process_and_close_socket(socket_t socket) override {
+    constexpr size_t kMostHeaderBytes = 64 << 10;
+    HttpConnection connection(socket, tls_.get(), kMostHeaderBytes);
+    bool is_closed = false;
+    return process_request(connection, true, is_closed, [&](httplib::Request& request) {
+      // Too long a body is skipped and not kept, so that its sender hears why.
+      connection.allow(16 * kMostBodyBytes);
+      // Every body is JSON, and the library would parse some as forms.
+      request.headers.erase("Content-Type");
+    });
+  }
+
+  std::unique_ptr<SSL_CTX, decltype(&SSL_CTX_free)> tls_{nullptr, SSL_CTX_free};
+};
+
 }  // namespace
 
 class HttpServer::Listener {
@@ -59,12 +90,10 @@ class HttpServer::Listener {
                      fmt::format("other machines can reach {}, so it needs a token", quote(host_)),
                      "put a long random one in a file, and add --token-file FILE");
     }
-    if (settings_.certificate_path) {
-      server_ = std::make_unique<httplib::SSLServer>(settings_.certificate_path->c_str(),
-                                                     settings_.key_path->c_str());
-      if (!server_->is_valid())
-        throw SqlError({}, "the TLS certificate or its key cannot be used",
-                       "give two PEM files that belong together, the key with no password");
+    if (settings_.certificate_path &&
+        !server_->use_tls(*settings_.certificate_path, *settings_.key_path)) {
+      throw SqlError({}, "the TLS certificate or its key cannot be used",
+                     "give two PEM files that belong together, the key with no password");
     }
     // The library's default would let a second node take half of the requests.
     server_->set_socket_options([](int socket) {
@@ -101,8 +130,6 @@ class HttpServer::Listener {
     handler_ = std::move(handler);
     server_->new_task_queue = [] { return new httplib::ThreadPool(kMostStreams + kOtherThreads); };
     server_->set_payload_max_length(kMostBodyBytes);
-    // The body of a refused request is not read, and must not be taken for the next request.
-    server_->set_keep_alive_max_count(1);
     server_->set_default_headers(
         {{"X-Content-Type-Options", "nosniff"}, {"Cache-Control", "no-store"}});
     server_->set_pre_routing_handler(
@@ -200,7 +227,7 @@ class HttpServer::Listener {
   std::atomic<size_t> streams_ = 0;
   std::atomic<bool> is_closing_ = false;
   std::atomic<bool> has_returned_ = false;
-  std::unique_ptr<httplib::Server> server_ = std::make_unique<httplib::Server>();
+  std::unique_ptr<BoundedServer> server_ = std::make_unique<BoundedServer>();
   std::jthread thread_;
 };
 

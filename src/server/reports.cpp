@@ -28,28 +28,29 @@ Json to_json(const std::vector<Joining::Split>& splits) {
 }  // namespace
 
 Json to_json(const QueryStatus& query, bool in_full) {
-  Json json = {{"name", query.spec.name},
-               {"state", name_of(query.state)},
-               {"error", query.error.empty() ? Json() : Json(query.error)},
-               {"cut_off", query.is_cut_off},
-               {"latency_target_ms", or_null(query.spec.latency_ms)},
-               {"p50_ms", or_null(query.p50_ms)},
-               {"p99_ms", or_null(query.p99_ms)},
-               {"projected_p99_ms", or_null(query.projected_p99_ms)},
-               {"results", query.results},
-               {"results_over_target", query.results_over_target},
-               {"cores", query.cores},
-               {"cores_alone", query.cores_alone},
-               {"cpu_seconds", query.cpu_seconds},
-               {"rows_read", query.rows.read},
-               {"rows_written", query.rows.written},
-               {"late_rows", query.rows.late},
-               {"bad_rows", query.rows.bad},
-               {"state_bytes", query.state_bytes},
-               {"checkpoint", query.checkpoint},
-               {"checkpoint_time_ms", query.checkpoint_time},
-               {"windows_after_ms", time_or_null(query.joining.highest_time)},
-               {"warnings", query.warnings}};
+  Json json = {
+      {"name", query.spec.name},
+      {"state", name_of(query.state)},
+      {"error", query.error.empty() ? Json() : Json(query.error)},
+      {"cut_off", query.is_cut_off},
+      {"latency_target_ms", or_null(query.spec.latency_ms)},
+      {"p50_ms", or_null(query.p50_ms)},
+      {"p99_ms", or_null(query.p99_ms)},
+      {"projected_p99_ms", or_null(query.projected_p99_ms)},
+      {"results", query.results},
+      {"results_over_target", query.results_over_target},
+      {"cores", query.cores},
+      {"cores_alone", query.cores_alone},
+      {"cpu_seconds", query.cpu_seconds},
+      {"rows_read", query.rows.read},
+      {"rows_written", query.rows.written},
+      {"late_rows", query.rows.late},
+      {"bad_rows", query.rows.bad},
+      {"state_bytes", query.state_bytes},
+      {"checkpoint", query.checkpoint},
+      {"checkpoint_time_ms", query.checkpoint_time},
+      {"windows_after_ms", query.skips_windows ? Json(query.joining.highest_time) : Json()},
+      {"warnings", query.warnings}};
   if (!in_full) return json;
   json["sql"] = hide_secrets(query.spec.script.text);
   json["joined_at"] = to_json(query.joining.splits);

@@ -38,6 +38,9 @@ void settle(const Node& node, const std::string& name) {
 
 Answer admit(Node& node, QuerySpec spec, Intent intent, bool is_dry_run) {
   const std::string name = spec.name;
+  const std::string sql = spec.script.text;
+  // What it replaces is then known by a checkpoint.
+  if (intent != Intent::Add) node.await([&] { return node.is_settled(name); }, kLongestWaitMs / 4);
   const std::shared_ptr<Application> application = node.apply(std::move(spec), intent, is_dry_run);
   if (!node.await([&] { return node.is_ready(*application); }, kLongestWaitMs))
     throw RunError("the query's trial has not ended", "ask again");
@@ -52,6 +55,8 @@ Answer admit(Node& node, QuerySpec spec, Intent intent, bool is_dry_run) {
     settle(node, name);
     return json_answer({{"error", query.error}, {"hint", ""}, {"text", query.error + "\n"}}, 400);
   }
+  if (intent == Intent::Replace && query.spec.script.text != sql)
+    throw Conflict(quote(name) + " was not replaced", "`weir ls " + name + "` says why");
   json["query"] = to_json(query, true);
   return json_answer(json);
 }

@@ -51,6 +51,12 @@ std::string layer_file_name(const std::string& query, int64_t checkpoint, size_t
   return fmt::format("{}.{}", stem_of(query, checkpoint), n);
 }
 
+void StateFolder::refuse_if_a_node() const {
+  if (!read_node_file()) return;
+  throw SqlError({}, fmt::format("{} is the state folder of a node", quote(path_)),
+                 "only 'weir serve' opens it; copy it while the node is down to keep it");
+}
+
 StateFolder StateFolder::open(Storage& storage, const std::string& path) {
   StateFolder folder(storage, path);
   if (folder.read_label()) return folder;

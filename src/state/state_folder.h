@@ -46,6 +46,8 @@ class StateFolder {
   // A node has one file in place of manifests, which holds those of all its queries.
   std::optional<std::string> read_node_file() const;
   void write_node_file(std::string_view bytes, bool has_new_files);
+  // Throws SqlError.
+  void refuse_if_a_node() const;
   std::string node_file_path() const { return path_ + "/node"; }
   std::vector<std::string> layer_files() const;
   void remove_layer_file(const std::string& name) { remove(layer_path(name)); }

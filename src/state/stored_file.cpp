@@ -35,10 +35,10 @@ void FileHeading::check(std::string_view bytes, const std::string& path) const {
 }
 
 RunError damage_error(const std::string& path, std::string_view symptom) {
-  return RunError(
-      fmt::format("the checkpoint file '{}' is damaged: {}", printable(path), symptom),
-      "nothing was changed; put back a good copy, or save an earlier checkpoint with 'weir state' "
-      "and start from that, which repeats the output since then");
+  return RunError(fmt::format("the checkpoint file '{}' is damaged: {}", printable(path), symptom),
+                  "nothing was changed; put back a good copy, or for 'weir run' save an earlier "
+                  "checkpoint with 'weir state' "
+                  "and start from that, which repeats the output since then");
 }
 
 std::string seal(const FileHeading& heading, std::string_view body) {

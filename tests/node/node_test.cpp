@@ -194,6 +194,75 @@ TEST_F(OnANode, ANamedStreamCarriesEachRowOnceThroughCrashesAndFailures) {
   expect_each_once(output_of(storage_, "reader"), node().now() - SimulatedJob::kNow - 300);
 }
 
+TEST_F(OnANode, AStreamFasterThanItsQuotaOutlivesACrashAndCostsFewCheckpoints) {
+  crash({.interval_ms = 60'000});
+  node().submit("", "CREATE TABLE s (n BIGINT, pad STRING) WITH ('connector' = 'stream')");
+  node().submit("reader", into("reader", "SELECT n FROM s"));
+  node().submit("sleeper", "SELECT n FROM s");
+  node().submit("writer", "INSERT INTO s SELECT `time`, REPEAT(ticker, 2000) FROM t");
+  node().stop("sleeper");
+  node().run_for(5000);
+  EXPECT_LT(node()->status().checkpoint, 100);
+  crash();
+  node().run_for(500);
+  expect_each_once(output_of(storage_, "reader"), 5'300);
+  node().submit("sleeper", "", Resume);
+  node().run_for(100);
+  EXPECT_THAT(node()->query("sleeper").error, HasSubstr("no longer has the rows"));
+}
+
+TEST_F(OnANode, AJoinerSkipsNoWindowOfItsOtherInputs) {
+  storage_.write("old.csv", "1000,a\n2000,a\n");
+  node().submit(
+      "",
+      "CREATE TABLE old (`time` BIGINT, ticker STRING, ts AS TO_TIMESTAMP_LTZ(`time`, 3),"
+      " WATERMARK FOR ts AS ts) WITH ('connector' = 'filesystem', 'path' = 'old.csv', "
+      "'format' = 'csv'); CREATE TABLE s (ticker STRING, ts TIMESTAMP_LTZ(3), WATERMARK "
+      "FOR ts AS ts) WITH ('connector' = 'stream'); CREATE VIEW both_ AS SELECT ticker, ts"
+      " FROM old UNION ALL SELECT ticker, ts FROM t");
+  node().submit("first", windowed("COUNT(*)"));
+  node().run_for(250);
+  for (const std::string table : {"s", "both_"}) {
+    std::string other = windowed("COUNT(*)");
+    other.replace(other.find("TABLE t"), 7, "TABLE " + table);
+    node().submit(table,
+                  into(table, fmt::format("SELECT * FROM ({} UNION ALL {}) WHERE ticker = 'a'",
+                                          windowed("COUNT(*)"), other)));
+  }
+  node().submit("writer", "INSERT INTO s SELECT ticker, ts FROM old");
+  node().run_for(500);
+  EXPECT_THAT(output_of(storage_, "s"), testing::SizeIs(1));
+  EXPECT_THAT(output_of(storage_, "both_"), testing::SizeIs(2));
+}
+
+TEST_F(OnANode, TwoRandomTablesAreNotOne) {
+  const std::string_view rest =
+      "(k BIGINT) WITH ('connector' = 'datagen', 'rows-per-second' = '100');";
+  node().submit("q", fmt::format("CREATE TABLE a {0} CREATE TABLE b {0}", rest) +
+                         into("q", "SELECT a.k FROM a JOIN b ON a.k = b.k"));
+  node().run_for(500);
+  EXPECT_GT(node()->query("q").rows.read, 90);
+  EXPECT_THAT(output_of(storage_, "q"), IsEmpty());
+}
+
+TEST_F(OnANode, AViewThatHasLostItsTableCanBeDropped) {
+  node().submit("", "CREATE VIEW `my v` AS SELECT * FROM t");
+  node().submit("", "DROP TABLE t");
+  EXPECT_THAT([&] { node().submit("q", "SELECT * FROM `my v`"); },
+              ThrowsMessage<SqlError>(HasSubstr("no table 't'")));
+  node().submit("", "DROP VIEW `my v`");
+  EXPECT_THAT(node()->catalog(), IsEmpty());
+}
+
+TEST_F(OnANode, ALostNodeFileTakesNoStateWithIt) {
+  crash({.inline_bytes = 0});
+  node().submit("q", windowed("COUNT(*)"));
+  node().run_for(250);
+  storage_.remove("state/node");
+  EXPECT_THAT([&] { crash(); }, ThrowsMessage<RunError>(HasSubstr("is missing")));
+  EXPECT_THAT(storage_.files_under("state/layers"), testing::Not(IsEmpty()));
+}
+
 TEST_F(OnANode, AKeyedStreamSharesARunningAggregate) {
   node().submit("",
                 "CREATE TABLE s (ticker STRING PRIMARY KEY NOT ENFORCED, n BIGINT) WITH "

@@ -76,7 +76,8 @@ class Subscriber final : public Source {
  public:
   Subscriber(std::shared_ptr<StreamLog> log, const ReadRequest& request)
       : name_("the stream " + quote(request.table.name)),
-        reader_(std::make_shared<StreamLog::Reader>(std::move(log), request.context.task)),
+        reader_(std::make_shared<StreamLog::Reader>(std::move(log), request.context.task,
+                                                    request.control)),
         split_(std::make_unique<Subscription>(name_, reader_, request)) {}
 
   Discovery discover() override {
@@ -100,7 +101,7 @@ class Subscriber final : public Source {
 class Publisher final : public Sink {
  public:
   Publisher(std::shared_ptr<StreamLog> log, const WriteRequest& request)
-      : log_(std::move(log)), task_(request.task), control_(request.control) {}
+      : log_(std::move(log)), task_(request.task) {}
 
   bool has_room() override {
     const int64_t now_ns = task_.scheduler().clock().steady_ns();
@@ -110,9 +111,7 @@ class Publisher final : public Sink {
   }
 
   void write(const Batch& batch) override {
-    if (log_->append({batch.rows, batch.columns, batch.changes},
-                     task_.scheduler().clock().steady_ns()))
-      control_.hurry();
+    log_->append({batch.rows, batch.columns, batch.changes}, task_.scheduler().clock().steady_ns());
   }
 
   FrozenState freeze() override {
@@ -137,7 +136,6 @@ class Publisher final : public Sink {
  private:
   std::shared_ptr<StreamLog> log_;
   Runnable& task_;
-  RunControl& control_;
 };
 
 // Readers have had the rows already. This lets their checkpoints go ahead.

@@ -17,8 +17,8 @@ uint64_t end_of(const StreamLog::Chunk& chunk) { return chunk.offset + chunk.row
 
 }  // namespace
 
-StreamLog::Reader::Reader(std::shared_ptr<StreamLog> log, Runnable& task)
-    : log_(std::move(log)), task_(task) {
+StreamLog::Reader::Reader(std::shared_ptr<StreamLog> log, Runnable& task, RunControl& control)
+    : log_(std::move(log)), task_(task), control_(control) {
   const std::lock_guard lock(log_->mutex_);
   floor_ = offset_ = log_->end_;
   read_ns_ = task.scheduler().clock().steady_ns();
@@ -66,23 +66,37 @@ bool StreamLog::has_room(int64_t now_ns) const {
   return std::ranges::any_of(readers_, is_near) || std::ranges::all_of(readers_, is_stale);
 }
 
-bool StreamLog::append(Batch rows, int64_t now_ns) {
+void StreamLog::append(Batch rows, int64_t now_ns) {
   const std::lock_guard lock(mutex_);
   bytes_ += rows.bytes();
+  unhurried_bytes_ += rows.bytes();
   end_ = end_of(chunks_.emplace_back(Chunk{end_, std::move(rows), now_ns}));
   trim();
-  for (Reader* reader : readers_) reader->task_.wake();
-  return bytes_ > most_bytes_ / 4;
+  const bool hurries = std::min(unhurried_bytes_, bytes_) > most_bytes_ / 4;
+  if (hurries) unhurried_bytes_ = 0;
+  for (Reader* reader : readers_) {
+    reader->task_.wake();
+    if (hurries) reader->control_.hurry();
+  }
 }
 
 void StreamLog::trim() {
-  uint64_t needed = pin_.value_or(end_);
-  for (const Reader* reader : readers_)
-    needed = std::min(needed, reader->floor_.value_or(reader->offset_));
-  while (!chunks_.empty() &&
-         (end_of(chunks_.front()) <= needed || (bytes_ > most_bytes_ && chunks_.size() > 1))) {
-    bytes_ -= chunks_.front().rows.bytes();
-    chunks_.pop_front();
+  constexpr size_t kTimesMoreIfRunning = 4;
+  for (; !chunks_.empty(); chunks_.pop_front()) {
+    const Chunk& oldest = chunks_.front();
+    size_t allowed = 0;
+    // One whose next row is gone already has no use for later ones.
+    const auto keep_for = [&](uint64_t offset, bool is_running) {
+      if (offset < oldest.offset || offset >= end_of(oldest)) return;
+      allowed = std::max(allowed, most_bytes_ * (is_running ? kTimesMoreIfRunning : 1));
+    };
+    for (const Pin& pin : pins_) keep_for(pin.offset, pin.is_running);
+    for (const Reader* reader : readers_) {
+      keep_for(reader->offset_, true);
+      if (reader->floor_) keep_for(*reader->floor_, true);
+    }
+    if (allowed > 0 && (bytes_ <= allowed || chunks_.size() == 1)) return;
+    bytes_ -= oldest.rows.bytes();
   }
 }
 
@@ -118,9 +132,9 @@ uint64_t StreamLog::durable() const {
   return durable_;
 }
 
-void StreamLog::pin(std::optional<uint64_t> offset) {
+void StreamLog::pin(std::vector<Pin> pins) {
   const std::lock_guard lock(mutex_);
-  pin_ = offset;
+  pins_ = std::move(pins);
   trim();
 }
 

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "data/batch.h"
+#include "runtime/run_control.h"
 #include "runtime/scheduler.h"
 
 namespace weir {
@@ -32,8 +33,9 @@ class StreamLog {
 
   class Reader {
    public:
-    // It starts at the end. The task is woken for new rows.
-    Reader(std::shared_ptr<StreamLog> log, Runnable& task);
+    // It starts at the end. The task is woken for new rows, and its job is asked for a checkpoint
+    // when that would free many.
+    Reader(std::shared_ptr<StreamLog> log, Runnable& task, RunControl& control);
     Reader(const Reader&) = delete;
     ~Reader();
 
@@ -49,6 +51,7 @@ class StreamLog {
 
     std::shared_ptr<StreamLog> log_;
     Runnable& task_;
+    RunControl& control_;
     uint64_t offset_;
     std::optional<uint64_t> floor_;
     int64_t read_ns_ = 0;
@@ -59,8 +62,7 @@ class StreamLog {
 
   // It waits for a reader that is behind but keeps reading.
   bool has_room(int64_t now_ns) const;
-  // Returns whether much is kept, which a checkpoint would free.
-  bool append(Batch rows, int64_t now_ns);
+  void append(Batch rows, int64_t now_ns);
   Tail tail() const;
   // At a writer's start, from its checkpoint.
   void restore(Tail tail);
@@ -69,8 +71,12 @@ class StreamLog {
   bool roll_back();
 
   uint64_t durable() const;
-  // The lowest offset that a reader's checkpoint has.
-  void pin(std::optional<uint64_t> offset);
+  // Where readers' checkpoints are. A running one's is about to move, so more is kept for it.
+  struct Pin {
+    uint64_t offset = 0;
+    bool is_running = false;
+  };
+  void pin(std::vector<Pin> pins);
 
  private:
   void trim();
@@ -82,7 +88,8 @@ class StreamLog {
   size_t bytes_ = 0;
   uint64_t end_ = 0;
   uint64_t durable_ = 0;
-  std::optional<uint64_t> pin_;
+  size_t unhurried_bytes_ = 0;  // Appended since readers were last asked for a checkpoint.
+  std::vector<Pin> pins_;
   std::vector<Reader*> readers_;
 };
 

@@ -255,6 +255,7 @@ QueryStatus NodeGraph::status_of(const Query& query,
   const Version& version = *query.live;
   status.is_cut_off = version.company == Company::None;
   status.joining = version.joining;
+  status.skips_windows = !version.tail->seams().gates.empty();
   status.rows = counts_of(version);
   const auto projected = projections.find(record.spec.name);
   if (projected != projections.end() && std::isfinite(projected->second))

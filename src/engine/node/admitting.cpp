@@ -74,8 +74,21 @@ void NodeGraph::check_fit(const Application& application,
       throw Conflict(quote(name) + " is starting or stopping", "ask again in a moment");
     if (application.intent == Intent::Resume && (query.live || query.next))
       throw Conflict(quote(name) + " is running", "there is nothing to resume");
+    if (query.record.state == QueryState::Finished) {
+      if (application.intent == Intent::Resume)
+        throw Conflict(quote(name) + " has finished", "to run it again, cancel it and submit it");
+      notify("it had finished, and goes on from there; to start again, cancel it first");
+    }
     if (query.record.checkpoint)
       inherited_state(prepared, *query.record.checkpoint, nullptr, notify);
+  }
+
+  for (const auto& [stream, scan] : prepared.subscriptions) {
+    const auto writes_it = [&](const Query& query) {
+      return newest_of(query) && newest_of(query)->publications.contains(stream);
+    };
+    if (std::ranges::none_of(queries_ | std::views::values, writes_it))
+      notify(fmt::format("no query writes a stream {} with these columns now", quote(stream)));
   }
 
   // A reader's checkpoints wait for those of the writer.
@@ -173,8 +186,8 @@ void NodeGraph::tend_trials() {
     } else {
       application->failure = trial.failure();
     }
-    if (application->sampled_seconds == 0) {
-      application->estimates.emplace();
+    if (application->sampled_seconds == 0) application->estimates.emplace();
+    if (application->sampled_seconds == 0 && age_ns >= kLongestTrialNs) {
       application->notices.emplace_back(
           "no input came during its trial, so its cost is known only once it runs");
     }
@@ -253,6 +266,7 @@ Verdict NodeGraph::decide(Application& application) {
     if (query.record.serial == 0) query.record = {prepared.spec, next_id_++};
     unplace_next(query);
     query.next = std::move(version);
+    query.changes_catalog = application.intent != Intent::Resume;
     query.wish_ns = now_ns_;
     query.record.error.clear();
     if (!query.live) {
@@ -261,7 +275,7 @@ Verdict NodeGraph::decide(Application& application) {
     }
   }
   if (application.is_dry_run) return verdict;
-  if (application.intent != Intent::Resume) catalog_.apply(prepared.spec.script);
+  if (prepared.plan.sinks.empty()) catalog_.apply(prepared.spec.script);
   note_change();
   return verdict;
 }

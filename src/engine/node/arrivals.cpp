@@ -9,6 +9,7 @@
 #include "compose/widening.h"
 #include "engine/node/node_graph.h"
 #include "engine/state_match.h"
+#include "plan/dead_letters.h"
 #include "plan/describe.h"
 #include "plan/references.h"
 
@@ -27,6 +28,23 @@ bool minds_watermarks(const PlanNode& node) {
 
 // A server or a user's code may slow it with no sign of that.
 bool may_dawdle(const PlanNode& node) { return is_a<LookupJoinNode, ElementNode>(node); }
+
+// The highest time at which the tables behind the node were joined. One that an edit has since
+// renamed may be any of them.
+Timestamp joining_time(const PlanPtr& node, const PreparedQuery& query, const Joining& joining) {
+  const auto reads = [](const PlanPtr& reader, const std::string& table) {
+    return std::ranges::any_of(scans_behind(reader), [&](const ScanNode* scan) {
+      return scan->table->definition.name == table;
+    });
+  };
+  Timestamp time = kNoWatermark;
+  for (const Joining::Split& split : joining.splits) {
+    const auto reads_it = [&](const PlanPtr& reader) { return reads(reader, split.table); };
+    if (reads_it(node) || std::ranges::none_of(query.plan.sinks, reads_it))
+      time = std::max(time, split.progress.highest_time);
+  }
+  return time;
+}
 
 }  // namespace
 
@@ -92,6 +110,7 @@ void NodeGraph::attach(const std::vector<Query*>& arrivals, const std::set<PartI
     } catch (const Error& error) {
       warn(*query, "cannot start: " + error.message);
       query->next.reset();
+      query->changes_catalog = false;
       if (!query->live) fail(*query, std::current_exception());
     }
   }
@@ -260,11 +279,14 @@ void NodeGraph::open(Query& query) {
       segment.open(std::move(shared_states[id]), from);
   }
   Seams& seams = version.tail->seams();
-  for (const auto& [node, start] : prepared.window_starts) {
-    if (version.joining.highest_time == kNoWatermark ||
-        (is_a<CalcNode>(*node) && !seams.inlets.contains(node)))
+  for (const PlanPtr& node : prepared.nodes) {
+    const auto start = prepared.window_starts.find(node.get());
+    if (start == prepared.window_starts.end() ||
+        (is_a<CalcNode>(*node) && !seams.inlets.contains(node.get())))
       continue;
-    seams.gates[node] = {start.column, start.zone.to_local(version.joining.highest_time)};
+    const Timestamp time = joining_time(node, prepared, version.joining);
+    if (time != kNoWatermark)
+      seams.gates[node.get()] = {start->second.column, start->second.zone.to_local(time)};
   }
   version.tail->open(std::move(state), from);
   version.earlier.add(counts_of(version), -1);
@@ -272,7 +294,7 @@ void NodeGraph::open(Query& query) {
   version.since_ns = now_ns_;
   query.logbook->latencies.target_ns =
       prepared.spec.latency_ms ? *prepared.spec.latency_ms * kNanosPerMilli : INT64_MAX;
-  if (query.feed && query.feed != version.feed) query.feed->close();
+  if (query.feed && query.feed != version.feed) query.feed->close("restarted");
   query.feed = version.feed;
   query.live = std::move(query.next);
   query.next.reset();

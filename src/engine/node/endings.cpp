@@ -129,7 +129,8 @@ void NodeGraph::give_up(Query& query) {
 void NodeGraph::rest(Query& query, QueryState state) {
   if (std::exchange(query.record.state, state) != state || query.wish != Query::Wish::Cancel)
     note_change();
-  if (query.feed) query.feed->close();
+  if (query.feed)
+    query.feed->close(query.wish == Query::Wish::Cancel ? "cancelled" : name_of(state));
   query.cores = query.cores_alone = 0;
 }
 
@@ -155,10 +156,13 @@ void NodeGraph::settle_streams(Query& query) {
       const auto written = query.record.checkpoint->published.find(stream);
       if (written != query.record.checkpoint->published.end()) log->note_durable(written->second);
     }
-    if (!log->roll_back()) continue;
+    const bool has_taken_back = log->roll_back();
     for (auto& [name, reader] : queries_) {
       const Version* version = reader.live ? reader.live.get() : reader.next.get();
       if (!version || !version->tail || !version->query->subscriptions.contains(stream)) continue;
+      // The rows are stored only as long as their writer is.
+      reader.due_ns = now_ns_;
+      if (!has_taken_back) continue;
       cut_off(reader, Company::Any,
               quote(writer->spec.name) + " has taken back rows of the stream that it reads");
     }

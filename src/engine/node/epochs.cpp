@@ -316,14 +316,14 @@ void NodeGraph::finish_recording() {
 
 void NodeGraph::pin_streams() {
   for (const auto& [stream, log] : streams_.all()) {
-    std::optional<uint64_t> lowest;
+    std::vector<StreamLog::Pin> pins;
     for (const auto& [name, query] : queries_) {
       if (!query.record.checkpoint || query.record.state == QueryState::Finished) continue;
       const auto read = query.record.checkpoint->streams.find(stream);
       if (read != query.record.checkpoint->streams.end())
-        lowest = std::min(read->second, lowest.value_or(UINT64_MAX));
+        pins.push_back({read->second, query.live || query.next});
     }
-    log->pin(lowest);
+    log->pin(std::move(pins));
   }
 }
 

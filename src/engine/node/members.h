@@ -88,7 +88,8 @@ struct Query {
   int64_t wish_ns = 0;
   int64_t due_ns = 0;  // Of its next checkpoint.
   bool has_run = false;
-  RowCounts last_counts;  // Of the last version that ran.
+  bool changes_catalog = false;  // Once its newest version has been seen to start.
+  RowCounts last_counts;         // Of the last version that ran.
   // Set from the end of a version that publishes until its streams are as its checkpoint has them.
   std::shared_ptr<const PreparedQuery> unsettled_streams;
 

@@ -56,6 +56,12 @@ NodeGraph::NodeGraph(Scheduler& scheduler, StateFolder& folder, NodeSettings set
 
 void NodeGraph::recover() {
   const std::optional<std::string> bytes = folder_.read_node_file();
+  if (!bytes && !folder_.layer_files().empty()) {
+    throw RunError(fmt::format("{} is missing, but the states that it lists are there",
+                               quote(folder_.node_file_path())),
+                   "put it back; or to start with nothing, empty the folder");
+  }
+  if (!bytes) folder_.write_node_file(encode_node({}), false);
   NodeRecord node = bytes ? decode_node(*bytes, folder_.node_file_path()) : NodeRecord();
   next_id_ = node.next_id;
   epoch_ = node.epoch;
@@ -137,6 +143,9 @@ void NodeGraph::tend_parts() {
     part.segment->tend();
     if (std::optional<Segment::Stored> stored = part.segment->take_stored())
       collect(id, part, std::move(*stored));
+    if (part.segment->control().take_hurry()) {
+      for (const auto& [tail, user] : part.users) user.first->due_ns = now_ns_;
+    }
     if (part.segment->failure() || part.segment->has_lagged()) broken.push_back(id);
   }
   for (const PartId id : broken) dissolve(id);
@@ -153,6 +162,10 @@ void NodeGraph::tend_query(Query& query) {
       query.record.state = QueryState::Running;
       query.has_run = true;
       query.due_ns = now_ns_;
+      if (!query.next && std::exchange(query.changes_catalog, false)) {
+        catalog_.apply(query.live->query->spec.script);
+        note_change();
+      }
     }
     const bool is_committed =
         query.taking && query.taking->phase == Taking::Phase::Committing && tail.is_idle();

@@ -4,6 +4,7 @@
 
 #include "connectors/stream/stream.h"
 #include "engine/describe_file.h"
+#include "engine/node/script_catalog.h"
 #include "engine/preflight.h"
 #include "engine/state_layout.h"
 #include "plan/state_growth.h"
@@ -32,6 +33,28 @@ void note_node(PreparedQuery& query, const PlanNode& node) {
   if (period_ms != INT64_MAX) query.periods_ms[&node] = period_ms;
 }
 
+// A view may have lost its table. It must still be possible to drop it, or to leave it alone.
+CompiledScript compile(const QuerySpec& spec, Session& session) {
+  const auto text = [](std::string sql) {
+    return std::make_shared<Script>(Script{"the catalog", std::move(sql)});
+  };
+  std::exception_ptr broken;
+  for (const std::string& statement : spec.preamble) {
+    try {
+      session.compile(text(statement));
+    } catch (const SqlError&) {
+      if (!broken) broken = std::current_exception();
+      if (const auto stand_in = stand_in_to_drop(statement, spec.script))
+        session.compile(text(*stand_in));
+    }
+  }
+  try {
+    return session.compile(std::make_shared<Script>(spec.script));
+  } catch (const SqlError&) {
+    std::rethrow_exception(broken ? broken : std::current_exception());
+  }
+}
+
 }  // namespace
 
 std::shared_ptr<const PreparedQuery> prepare_query(QuerySpec spec,
@@ -41,9 +64,7 @@ std::shared_ptr<const PreparedQuery> prepare_query(QuerySpec spec,
   const auto query = std::make_shared<PreparedQuery>(PreparedQuery{std::move(spec)});
   const auto notify = [&](const std::string& text) { query->notices.push_back(text); };
   Session session(connectors, describer_of_files(environment.storage, notify), app);
-  for (const std::string& statement : query->spec.preamble)
-    session.compile(std::make_shared<Script>(Script{"the catalog", statement}));
-  const CompiledScript script = session.compile(std::make_shared<Script>(query->spec.script));
+  const CompiledScript script = compile(query->spec, session);
   std::ranges::for_each(script.notices, notify);
   if (script.jobs.empty()) return query;
   const CompiledScript::Job& job = script.jobs.back();

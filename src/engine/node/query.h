@@ -75,6 +75,7 @@ struct QueryStatus {
   std::string error;  // Why it has failed, or was last cut off.
   bool has_run = false;
   bool is_cut_off = false;
+  bool skips_windows = false;  // Those that began before it joined.
   Joining joining;
   std::vector<Joining::Split> position;  // At its last checkpoint.
   int64_t checkpoint = 0;

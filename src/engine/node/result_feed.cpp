@@ -35,18 +35,23 @@ void ResultFeed::add(const Batch& batch) {
   changed_.notify_all();
 }
 
-void ResultFeed::close() {
+void ResultFeed::close(std::string_view reason) {
   const std::lock_guard lock(mutex_);
-  is_closed_ = true;
+  if (reason_.empty()) reason_ = reason;
   changed_.notify_all();
+}
+
+std::string ResultFeed::reason() const {
+  const std::lock_guard lock(mutex_);
+  return reason_;
 }
 
 std::optional<ResultFeed::Rows> ResultFeed::read(uint64_t from, int64_t wait_ms) {
   std::unique_lock lock(mutex_);
   was_read_ = true;
   changed_.wait_for(lock, std::chrono::milliseconds(wait_ms),
-                    [&] { return is_closed_ || from < end_; });
-  if (from >= end_) return is_closed_ ? std::nullopt : std::optional(Rows{from});
+                    [&] { return !reason_.empty() || from < end_; });
+  if (from >= end_) return !reason_.empty() ? std::nullopt : std::optional(Rows{from});
   const Rows& rows = *std::ranges::upper_bound(
       kept_, from, {}, [](const Rows& one) { return one.first + one.batch.rows; });
   const uint64_t first = std::max(from, rows.first);

@@ -19,11 +19,13 @@ class ResultFeed : public std::enable_shared_from_this<ResultFeed> {
   const Schema& schema() const { return schema_; }
   bool updates() const { return updates_; }
   std::unique_ptr<Sink> make_sink();
-  void close();
+  // The first reason stands.
+  void close(std::string_view reason);
+  std::string reason() const;
 
   struct Rows {
-    uint64_t first =
-        0;        // Rows are numbered from 0. If this is above `from`, those between are gone.
+    // Rows are numbered from 0. If this is above `from`, those between are gone.
+    uint64_t first = 0;
     Batch batch;  // Empty if none has come in time.
   };
   // Nothing once it is closed, and all is read.
@@ -44,7 +46,7 @@ class ResultFeed : public std::enable_shared_from_this<ResultFeed> {
   size_t bytes_ = 0;
   uint64_t end_ = 0;
   bool was_read_ = false;
-  bool is_closed_ = false;
+  std::string reason_;  // Empty while it is open.
 };
 
 }  // namespace weir

@@ -1,5 +1,6 @@
 #include "engine/node/script_catalog.h"
 
+#include <algorithm>
 #include <functional>
 #include <set>
 #include <utility>
@@ -52,10 +53,10 @@ std::vector<Definition> definitions_in(const Script& script) {
 
 std::vector<std::string> ScriptCatalog::preamble_for(const Script& script) const {
   std::set<std::string> seen, left_out;
+  std::vector<std::string> preamble;
   for (const Definition& own : definitions_in(script)) {
     if (seen.insert(own.name).second && !own.yields) left_out.insert(own.name);
   }
-  std::vector<std::string> preamble;
   // A column that is named as a table brings that in too, which does no harm.
   const std::function<void(std::string_view)> add_named_in = [&](std::string_view text) {
     const std::vector<Token> tokens = tokens_of(text);
@@ -70,6 +71,17 @@ std::vector<std::string> ScriptCatalog::preamble_for(const Script& script) const
   };
   add_named_in(script.text);
   return preamble;
+}
+
+std::optional<std::string> stand_in_to_drop(const std::string& statement, const Script& script) {
+  const auto parse = [](const Script& text) {
+    return parse_script(std::make_shared<Script>(text));
+  };
+  const auto is_drop = [](const auto& one) { return std::holds_alternative<ast::Drop>(one); };
+  const ast::Statement made = parse({"", statement}).at(0);
+  const auto* view = std::get_if<ast::CreateView>(&made);
+  if (!view || !std::ranges::all_of(parse(script), is_drop)) return std::nullopt;
+  return "CREATE VIEW " + std::string(view->name.span.text()) + " AS SELECT 1";
 }
 
 void ScriptCatalog::apply(const Script& script) {

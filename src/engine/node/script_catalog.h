@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -19,5 +20,8 @@ struct ScriptCatalog {
 
   std::map<std::string, std::string> statements;  // By name.
 };
+
+// An empty view in place of the one that the statement makes, if the script only drops things.
+std::optional<std::string> stand_in_to_drop(const std::string& statement, const Script& script);
 
 }  // namespace weir
