@@ -88,7 +88,7 @@ void compare_admission(const Settings& settings, Report& report) {
         {"% of the workers' time that is busy", 100 * outcome.busy, 65, false});
   }
   const NodeProcess node(settings, "open", {"--no-admission"});
-  const int64_t arrivals = admitted + admitted / 2 + 1;
+  const int64_t arrivals = 2 * admitted;
   Sheet sheet{fmt::format("Without: the same arrivals go on to {}", arrivals), columns};
   for (int64_t number = 0; number < arrivals; ++number) arrive(node, number);
   Settings briefly = settings;
@@ -98,18 +98,36 @@ void compare_admission(const Settings& settings, Report& report) {
   report.sheets.push_back(std::move(sheet));
 }
 
-double worst_p99(const NodeProcess& node) {
-  double worst = 0;
-  for (const Json& query : node.get("queries"))
-    worst =
-        query.at("name") == "blocked" ? worst : std::max(worst, query.at("p99_ms").get<double>());
-  return worst;
+struct Spell {
+  double p99_ms = 0;  // The mean of the looks.
+  double worst_p99_ms = 0;
+  double oldest_checkpoint_s = 0;
+};
+
+// A look, once a second, takes the worst of the others. Each has the p99 of its last 10 to 20 s.
+Spell watch_others(const NodeProcess& node, int seconds) {
+  Spell spell;
+  for (int second = 0; second < seconds; ++second) {
+    sleep_for(1);
+    double p99_ms = 0;
+    for (const Json& query : node.get("queries")) {
+      if (query.at("name") == "blocked") continue;
+      const int64_t age_ms =
+          wall_clock_us() / 1'000 - query.at("checkpoint_time_ms").get<int64_t>();
+      p99_ms = std::max(p99_ms, query.at("p99_ms").get<double>());
+      spell.oldest_checkpoint_s =
+          std::max(spell.oldest_checkpoint_s, static_cast<double>(age_ms) / 1e3);
+    }
+    spell.p99_ms += p99_ms / seconds;
+    spell.worst_p99_ms = std::max(spell.worst_p99_ms, p99_ms);
+  }
+  return spell;
 }
 
 // The blocked query prints into a pipe, which is not read for a while.
 void block_a_sink(const Settings& settings, Report& report) {
   constexpr int64_t kRate = 100'000;
-  const double seconds = settings.quick ? 5 : 60;
+  const int seconds = settings.quick ? 5 : 60;
   const std::string pipe = settings.folder + "/pipe";
   mkfifo(pipe.c_str(), 0600);
   std::atomic<bool> is_blocked = false;
@@ -137,20 +155,11 @@ void block_a_sink(const Settings& settings, Report& report) {
   node.submit(
       "blocked",
       table + "CREATE TABLE o WITH ('connector' = 'print') AS SELECT `time`, ticker, price FROM t");
-  sleep_for(settings.quick ? 3 : 25);
-  const double before = worst_p99(node);
+  // Until the start is out of the p99.
+  sleep_for(settings.quick ? 2 : 21);
+  const Spell before = watch_others(node, seconds);
   is_blocked = true;
-  double during = 0;
-  double oldest_checkpoint_s = 0;
-  for (int second = 0; second < seconds; ++second) {
-    sleep_for(1);
-    during = std::max(during, worst_p99(node));
-    oldest_checkpoint_s = std::max(
-        oldest_checkpoint_s,
-        static_cast<double>(wall_clock_us() / 1'000 -
-                            node.get("queries/q0").at("checkpoint_time_ms").get<int64_t>()) /
-            1e3);
-  }
+  const Spell during = watch_others(node, seconds);
   is_blocked = false;
   is_blocked.notify_all();
   const int64_t freed_us = wall_clock_us();
@@ -159,11 +168,13 @@ void block_a_sink(const Settings& settings, Report& report) {
       throw std::runtime_error("the blocked query has not caught up");
   }
   if (gaps > 0) throw std::runtime_error("wrong answer: the blocked query has lost rows");
-  report.figures.push_back({"the others' p99 in ms, before a sink is blocked", before});
+  report.figures.push_back({"the others' p99 in ms, before a sink is blocked", before.p99_ms});
+  report.figures.push_back({fmt::format("while that lasts {} s, over before", seconds),
+                            during.p99_ms / before.p99_ms, 2});
+  report.figures.push_back({"its worst at any look before, in ms", before.worst_p99_ms});
+  report.figures.push_back({"and meanwhile", during.worst_p99_ms});
   report.figures.push_back(
-      {fmt::format("its worst while that lasts {} s, over before", seconds), during / before, 2});
-  report.figures.push_back(
-      {"the oldest that their checkpoint gets, in s (one a second)", oldest_checkpoint_s});
+      {"the oldest that their checkpoint gets, in s (one a second)", during.oldest_checkpoint_s});
   report.figures.push_back({"seconds that the blocked one takes to catch up, with no gap",
                             static_cast<double>(wall_clock_us() - freed_us) / 1e6});
 }

@@ -112,7 +112,7 @@ void stop_all(const NodeProcess& node) {
 void compare_mix(const Settings& settings, Report& report) {
   const int64_t queries = settings.only_check ? 20 : 100;
   const int64_t rate = settings.rate.value_or(settings.only_check ? 5'000 : 100'000);
-  const double seconds = static_cast<double>(settings.seconds.value_or(settings.quick ? 4 : 20));
+  const double seconds = static_cast<double>(settings.seconds.value_or(settings.quick ? 2 : 20));
   const std::string table = live_trades(rate, this_second_ms(), kTickers);
   const auto fill = [&](const NodeProcess& node) {
     for (int64_t number = 0; number < queries; ++number)
