@@ -130,7 +130,9 @@ void NodeGraph::rest(Query& query, QueryState state) {
   if (std::exchange(query.record.state, state) != state || query.wish != Query::Wish::Cancel)
     note_change();
   if (query.feed)
-    query.feed->close(query.wish == Query::Wish::Cancel ? "cancelled" : name_of(state));
+    query.feed->close(query.wish == Query::Wish::Cancel ? "cancelled"
+                      : is_shutting_down_               ? "shut down"
+                                                        : name_of(state));
   query.cores = query.cores_alone = 0;
 }
 
