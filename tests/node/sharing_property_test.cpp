@@ -96,7 +96,8 @@ class NodeTrial {
   void run() {
     start();
     for (int acts = 25; acts > 0 && !testing::Test::HasFailure(); --acts) act();
-    while (!queries_.empty() && !testing::Test::HasFailure()) finish(queries_.begin()->first);
+    while (!queries_.empty() && !testing::Test::HasFailure())
+      finish(std::string(queries_.begin()->first));
     node_->run_for(3'000);
     const NodeStatus status = (*node_)->status();
     EXPECT_EQ(std::tuple(status.jobs, status.shared_parts, status.state_bytes),
@@ -187,7 +188,7 @@ class NodeTrial {
     start();
   }
 
-  void finish(const std::string name) {
+  void finish(const std::string& name) {
     node_->settle(name);
     if ((*node_)->query(name).state == QueryState::Stopped)
       node_->submit(name, "", Node::Intent::Resume);
@@ -201,6 +202,7 @@ class NodeTrial {
     tally_.rows += rows.size();
     // One that has opened the reader began at some whole second since it was submitted.
     std::vector<Lines> expected;
+    expected.reserve(query.joining.splits.size());
     for (const Joining::Split& split : query.joining.splits)
       expected.push_back(alone(shape, query, row_at(split)));
     for (uint64_t first = submitted_[name];

@@ -16,7 +16,7 @@ class Errands {
 
   template <typename Make>
   auto start(Make make) {
-    const Pending<decltype(make())> result(owner_);
+    Pending<decltype(make())> result(owner_);
     add([result, make = std::move(make)] { result.fulfil(make); });
     return result;
   }
