@@ -2,11 +2,16 @@ cmake_minimum_required(VERSION 3.25)
 project(weir VERSION 0.1.0 LANGUAGES CXX)
 
 option(WEIR_BUILD_TESTS "Build the tests" ON)
+option(WEIR_CONSOLE "Build the console, which takes Node.js and npm" ON)
 set(WEIR_SANITIZE "" CACHE STRING "Value for -fsanitize=, such as address,undefined")
 
 include(cmake/toolchain.cmake)
 include(cmake/dependencies.cmake)
 include(cmake/layer.cmake)
+
+if(WEIR_CONSOLE)
+  add_subdirectory(console)
+endif()
 
 # A layer may include only those before it; tools/check_layers.py reads this list.
 set(WEIR_LAYERS base data expr plan sql state runtime operators formats connectors compose engine api server cli)

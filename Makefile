@@ -11,7 +11,7 @@ build: configure
 
 run: configure
 	@$(COMPILE) weir
-	$(BUILD)/bin/weir run examples/trade_monitor.sql
+	$(BUILD)/bin/weir run examples/trade_monitor.sql --http 127.0.0.1:0
 
 test: configure
 	@tools/setup.sh test

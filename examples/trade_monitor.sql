@@ -1,4 +1,4 @@
--- The trade monitor: two million trades a second over 10,000 tickers, live, for six seconds.
+-- The trade monitor: two million trades a second over 10,000 tickers, live, for half a minute.
 -- Each second it counts every ticker's trades, and prints one line about them all.
 CREATE TABLE trades (
   `time` TIMESTAMP(3),
@@ -9,7 +9,7 @@ CREATE TABLE trades (
 ) WITH (
   'connector' = 'trades',
   'rows-per-second' = '2000000',
-  'number-of-rows' = '12000000',
+  'number-of-rows' = '60000000',
   'values' = 'varied'
 );
 

@@ -27,6 +27,12 @@ endif()
 set_tests_properties(installed PROPERTIES ENVIRONMENT
                      "WEIR_BUILD=${PROJECT_BINARY_DIR};CXX=${CMAKE_CXX_COMPILER};CXXFLAGS=${flags}")
 
+if(WEIR_CONSOLE)
+  add_test(NAME console COMMAND ${PROJECT_SOURCE_DIR}/build/venv/bin/python -B
+                                ${CMAKE_CURRENT_SOURCE_DIR}/console_test.py)
+  set_tests_properties(console PROPERTIES ENVIRONMENT WEIR=$<TARGET_FILE:weir>)
+endif()
+
 # Against a real Kafka and PostgreSQL. `tools/setup.sh test` makes this Python.
 add_test(NAME services COMMAND ${PROJECT_SOURCE_DIR}/build/venv/bin/python -B
                                ${CMAKE_CURRENT_SOURCE_DIR}/services/run_all.py)

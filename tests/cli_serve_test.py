@@ -1,6 +1,5 @@
 """`weir serve` and its clients, with real processes on loopback."""
 
-import http.client
 import json
 import os
 import re
@@ -9,63 +8,9 @@ import subprocess
 import time
 from unittest import mock
 
+from cli_node_support import COUNTS, STALLED, TRADES, NodeTest, file_table
 from cli_screen import PATIENCE
-from cli_support import ROOT, WEIR, CommandTest, read_until
-
-TRADES = """CREATE TABLE t (`time` BIGINT, ticker STRING, price INT,
-  ts AS TO_TIMESTAMP_LTZ(`time`, 3), WATERMARK FOR ts AS ts - INTERVAL '0.001' SECOND)
-  WITH ('connector' = 'trades', 'rows-per-second' = '1000', 'tickers' = '2');"""
-COUNTS = """SELECT ticker, COUNT(*) AS n FROM TUMBLE(TABLE t, DESCRIPTOR(ts), INTERVAL '0.1' SECOND)
-  GROUP BY window_start, window_end, ticker"""
-
-
-def file_table(name, path):
-    options = f"'connector' = 'filesystem', 'path' = '{path}', 'format' = 'csv'"
-    return f"CREATE TABLE {name} (n BIGINT) WITH ({options});"
-
-
-class NodeTest(CommandTest):
-    def setUp(self):
-        super().setUp()
-        self.files = self.folder / "files"
-        self.files.mkdir()
-
-    def serve(self, *options, **how):
-        command = [WEIR, "serve", "--state", "state", "--http", "127.0.0.1:0", "--threads", "2"]
-        self.node = self.spawn([*command, "--checkpoint-every", "50ms", *options], **how)
-        said = read_until(self.node.stderr.fileno(), b"serving on")
-        said += b"" if said.endswith(b"\n") else read_until(self.node.stderr.fileno(), b"\n")
-        self.url = re.search(rb"serving on (\S+)", said)[1].decode()
-
-    def client(self, *arguments, status=0):
-        return "".join(self.weir(*arguments, "--server", self.url, status=status))
-
-    def submit(self, name, sql, *options, status=0):
-        return self.client("submit", "--name", name, "-e", sql, *options, status=status)
-
-    def query(self, name):
-        return json.loads(self.client("ls", name, "--json"))
-
-    def until(self, condition):
-        deadline = time.monotonic() + PATIENCE
-        while not condition():
-            self.assertLess(time.monotonic(), deadline)
-            time.sleep(0.02)
-
-    def request(self, method, path, body=None, **headers):
-        connection = http.client.HTTPConnection(self.url.split("//")[1], timeout=PATIENCE)
-        self.addCleanup(connection.close)
-        connection.request(
-            method, path, body, {name.replace("_", "-"): value for name, value in headers.items()}
-        )
-        return connection.getresponse()
-
-    def committed(self, folder):
-        return sorted(
-            int(line)
-            for path in (self.files / folder).glob("part-*")
-            for line in path.read_text().split()
-        )
+from cli_support import ROOT, WEIR, read_until
 
 
 class QueriesTest(NodeTest):
@@ -144,6 +89,15 @@ class QueriesTest(NodeTest):
         enough = len(self.committed("good")) + 100
         self.until(lambda: len(self.committed("good")) > enough)
 
+    def test_the_terminal_says_what_stalls_a_window_and_what_takes_the_cpu(self):
+        self.serve()
+        self.submit("stalled", TRADES + STALLED)
+        self.until(lambda: self.query("stalled")["diagnosis"]["trouble"])
+        top = self.client("top")
+        self.assertRegex(top, "stalled: No window can close: table 'quiet'")
+        self.assertRegex(top, r"(?s)ns/row.*Scan\(t\)")
+        self.assertRegex(self.client("ls", "stalled"), r"quiet .* never +holds the watermark")
+
     def test_a_rejected_script_leaves_the_catalog_alone(self):
         self.serve("--files", "files")
         self.submit("q", file_table("o", "../out") + "INSERT INTO o VALUES (1)", status=2)
@@ -170,9 +124,10 @@ class QueriesTest(NodeTest):
         verdict = json.loads(self.submit("q", TRADES + COUNTS, "--json"))
         node = json.load(self.request("GET", "/api/v1/node"))
         for name, answer in (
-            ("Verdict", verdict | {"refusal": {}}),
+            ("Verdict", verdict | {"refusal": {}, "preview": {}}),
             ("Query", verdict["query"]),
             ("Node", node),
+            ("Operator", verdict["query"]["operators"][0] | {"query_names": []}),
         ):
             self.assertCountEqual(answer, described["components"]["schemas"][name]["properties"])
         for path, methods in reversed(described["paths"].items()):

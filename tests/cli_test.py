@@ -106,7 +106,12 @@ class RunTest(CommandTest):
         (self.folder / "in.csv").write_text("1,a\n2,b\n3,a\n")
         measured, _ = self.weir("explain", "--analyze", "--threads", "1", "-e", sql)
         self.assertRegex(measured, r"WindowAggregate.*\n.*3 rows in, 2 out, cpu")
+        self.assertRegex(measured, r"\nbottleneck: \w+")
         self.assertFalse((self.folder / "out").exists())
+        nothing, _ = self.weir(
+            "explain", "--analyze", "-e", table("in.csv") + "SELECT * FROM t WHERE k = 'z'"
+        )
+        self.assertIn("has let none of its 3 rows through", nothing)
 
     def test_a_window_prints_while_input_is_open_and_ctrl_c_ends_cleanly(self):
         process = self.start(table("-") + COUNTS)

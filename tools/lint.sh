@@ -9,7 +9,11 @@ mapfile -t python < <(files '*.py' tools/services tests/conformance/run tests/co
 mapfile -t typed < <(printf '%s\n' "${python[@]}" | grep --invert-match '_test\.py$')
 mapfile -t shell < <(files '*.sh' .ci/run)
 
+[[ console/node_modules/.package-lock.json -nt console/package-lock.json ]] ||
+  npm --prefix console ci --loglevel=error
+
 if [[ ${1:-} == --fix ]]; then
+  npm --prefix console run --silent format >/dev/null
   clang-format-19 -i "${cpp[@]}"
   build/venv/bin/ruff format "${python[@]}"
   exit
@@ -19,6 +23,7 @@ clang-format-19 --dry-run --Werror "${cpp[@]}"
 build/venv/bin/ruff format --check "${python[@]}"
 build/venv/bin/ruff check "${python[@]}"
 build/venv/bin/mypy --scripts-are-modules "${typed[@]}"
+npm --prefix console run --silent lint
 shellcheck "${shell[@]}"
 tools/check_layers.py
 tools/check_type_names.py

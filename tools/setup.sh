@@ -30,6 +30,11 @@ install_packages() {
     apt-get install --quiet --yes --no-install-recommends "${missing[@]}"
 }
 
+# Node.js from elsewhere brings its own npm, and Debian's would conflict with it.
+install_node() {
+  command -v npm >/dev/null || install_packages <(printf '%s\n' nodejs npm)
+}
+
 install_python_tools() {
   cmp --silent tools/requirements.txt build/venv/requirements.txt && return
   [[ -x build/venv/bin/pip ]] || python3 -m venv build/venv
@@ -38,14 +43,19 @@ install_python_tools() {
 }
 
 case ${1:-build} in
-  build) install_packages tools/packages.txt ;;
+  build)
+    install_packages tools/packages.txt
+    install_node
+    ;;
   services) install_packages tools/service_packages.txt ;;
   test)
-    install_packages tools/packages.txt tools/service_packages.txt
+    install_packages tools/packages.txt tools/service_packages.txt tools/test_packages.txt
+    install_node
     install_python_tools
     ;;
   lint)
     install_packages tools/packages.txt tools/lint_packages.txt
+    install_node
     install_python_tools
     ;;
   *)

@@ -190,6 +190,10 @@ std::vector<CLI::App*> add_commands(CLI::App& app, Arguments& arguments, Words& 
   add_output_options(*run, arguments, words);
   add_engine_options(*run, words);
   add_state_options(*run, arguments, words);
+  run->add_option("--http", arguments.http_address,
+                  "Serve a console there; port 0 takes any that is free")
+      ->type_name("HOST:PORT");
+  add_token_option(*run, arguments);
 
   CLI::App* explain = app.add_subcommand("explain", "Show a script's operators");
   add_run_options(*explain, arguments, words);

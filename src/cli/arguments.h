@@ -54,7 +54,7 @@ struct Arguments {
   bool no_share = false;
 
   // For a node.
-  std::string http_address = "127.0.0.1:8470";
+  std::optional<std::string> http_address;
   std::optional<std::string> files_path;
   std::optional<std::string> token_path;  // For its clients too.
   std::optional<std::string> certificate_path;

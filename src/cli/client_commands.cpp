@@ -95,7 +95,8 @@ class Client {
 
   ExitStatus top() {
     const auto screen = [&] {
-      return view_of_load(node_.call("GET", "/api/v1/node"), node_.call("GET", "/api/v1/queries"));
+      return view_of_load(node_.call("GET", "/api/v1/node"), node_.call("GET", "/api/v1/queries"),
+                          node_.call("GET", "/api/v1/graph"));
     };
     if (arguments_.once || !terminal_.can_show_frame()) {
       for (const std::string& line : screen()) terminal_.print(line + "\n");
@@ -106,7 +107,11 @@ class Client {
         std::vector<std::string> lines = screen();
         const ScreenSize size = Terminal::frame_size();
         lines.resize(std::min(lines.size(), size.rows));
-        for (std::string& line : lines) line.resize(std::min(line.size(), size.columns));
+        for (std::string& line : lines) {
+          while (character_count(line) > size.columns ||
+                 (line.size() > size.columns && (line.back() & 0x80)))
+            line.pop_back();
+        }
         terminal_.show_frame(std::move(lines));
       }
       std::this_thread::sleep_for(std::chrono::milliseconds(100));

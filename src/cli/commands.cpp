@@ -5,6 +5,7 @@
 #include "api/plugins.h"
 #include "base/local_storage.h"
 #include "cli/client_commands.h"
+#include "cli/node_client.h"
 #include "cli/runner.h"
 #include "cli/serve.h"
 #include "cli/shell.h"
@@ -14,6 +15,7 @@
 #include "connectors/catalog.h"
 #include "engine/describe_file.h"
 #include "plan/optimize.h"
+#include "server/http_server.h"
 #include "weir/run.h"
 
 namespace weir {
@@ -41,6 +43,14 @@ ExitStatus run_script(const Arguments& arguments, Terminal& terminal, const Grap
   if (script.jobs.empty()) terminal.tell("notice: the script has no SELECT or INSERT to run\n");
 
   catch_signals(Insistence::EndsProcess);
+  std::optional<HttpServer> console;
+  if (arguments.http_address) {
+    console.emplace(HttpSettings{*arguments.http_address, token_of(arguments)});
+    console->start([&monitor = runner.start_monitor()](const HttpCall& call) {
+      return answer(monitor, call);
+    });
+    terminal.tell("the console is at " + console->url() + "\n");
+  }
   const ExitStatus status = runner.run(script);
   if (stats) stats->write(runner.reports(), clock.steady_ns() - start_ns);
   return status;

@@ -1,6 +1,7 @@
 #include "cli/node_views.h"
 
 #include <algorithm>
+#include <span>
 
 #include <fmt/format.h>
 
@@ -49,6 +50,65 @@ std::vector<std::string> aligned(const std::vector<Row>& rows, std::string_view 
 
 std::string table_of(const std::vector<Row>& rows, std::string_view sides) {
   return fmt::format("{}\n", fmt::join(aligned(rows, sides), "\n"));
+}
+
+std::string finding_of(const Json& query) {
+  const Json& diagnosis = query.at("diagnosis");
+  return std::string(trim(text_of(diagnosis.at("text")) + " " + text_of(diagnosis.at("hint"))));
+}
+
+// The dearest first. Those that limit one of the queries are marked.
+std::vector<std::string> view_of_operators(Json steps, const Json& queries, size_t most) {
+  const auto limits = [&](const Json& step) {
+    return std::ranges::any_of(queries, [&](const Json& query) {
+      return query.at("diagnosis").at("limited") == true &&
+             query["diagnosis"].at("bottleneck") == step.at("id");
+    });
+  };
+  std::vector<std::pair<bool, Json>> marked;
+  for (Json& step : steps) marked.emplace_back(limits(step), std::move(step));
+  std::ranges::stable_sort(marked, std::greater(), [](const auto& entry) {
+    return std::pair(entry.first, entry.second.at("cores").template get<double>());
+  });
+  std::vector<Row> rows = {
+      {"cores", "rows/s", "ns/row", "state", "held back", "queries", "operator"}};
+  for (const auto& [is_limit, step] : std::span(marked).first(std::min(most, marked.size()))) {
+    const double rate = step.at("rate_in");
+    const Json names = step.value("query_names", Json::array());
+    rows.push_back(
+        {cores_of(step.at("cores")), with_commas(static_cast<uint64_t>(rate)),
+         rate > 0 ? fmt::format("{:.0f}", 1e9 * step["cores"].get<double>() / rate) : "-",
+         format_bytes(step.at("state_bytes")),
+         fmt::format("{:.0f}%", 100 * step.at("blocked").get<double>()),
+         names.size() == 1 ? text_of(names[0]) : count_of(step.at("queries")),
+         (is_limit ? "BOTTLENECK " : "") + step_of(step)});
+  }
+  return aligned(rows, ">>>>>><");
+}
+
+std::string view_of_splits(const Json& sources) {
+  std::vector<Row> rows = {{"table", "split", "watermark", "last row", ""}};
+  for (const Json& source : sources) {
+    for (const Json& split : source.at("splits")) {
+      rows.push_back({text_of(source.at("table")), text_of(split.at("name")),
+                      split.at("watermark_ms").is_null() ? "-" : format_time(split["watermark_ms"]),
+                      split.at("quiet_ms").is_null()
+                          ? "never"
+                          : fmt::format("{} s ago", split["quiet_ms"].get<int64_t>() / 1'000),
+                      split.at("holds") == true        ? "holds the watermark"
+                      : split.at("waited_for") == true ? ""
+                                                       : "idle"});
+    }
+  }
+  std::string text = rows.size() > 1 ? "\n" + table_of(rows, "<<<><") : "";
+  for (const Json& source : sources) {
+    for (const std::string kind : {"late", "bad"}) {
+      for (const Json& sample : source.at(kind + "_samples"))
+        text += fmt::format("{}: {}: {}\n", kind, text_of(sample.at("place")),
+                            text_of(sample.at("fault")));
+    }
+  }
+  return text;
 }
 
 }  // namespace
@@ -110,13 +170,12 @@ std::string view_of_query(const Json& query) {
   if (!query.at("error").is_null()) text += printable_lines(query["error"]) + "\n";
   for (const Json& warning : query.at("warnings"))
     text += "warning: " + printable_lines(warning) + "\n";
-  std::vector<Row> rows = {{"queries", "rows in", "out", "cpu", "operator"}};
-  for (const Json& step : query.at("operators")) {
-    rows.push_back({count_of(step.at("queries")), count_of(step.at("rows_in")),
-                    count_of(step.at("rows_out")), millis_of(step.at("cpu_ns").get<double>() / 1e6),
-                    step_of(step)});
-  }
-  return text + (rows.size() > 1 ? "\n" + table_of(rows, ">>>><") : "");
+  if (!finding_of(query).empty()) text += finding_of(query) + "\n";
+  text += view_of_splits(query.at("sources"));
+  if (query.at("operators").empty()) return text;
+  return fmt::format(
+      "{}\n{}\n", text,
+      fmt::join(view_of_operators(query["operators"], Json::array({query}), SIZE_MAX), "\n"));
 }
 
 std::string view_of_tables(const Json& tables) {
@@ -125,7 +184,7 @@ std::string view_of_tables(const Json& tables) {
   return text;
 }
 
-std::vector<std::string> view_of_load(const Json& node, Json queries) {
+std::vector<std::string> view_of_load(const Json& node, Json queries, Json graph) {
   std::string workers;
   for (const Json& load : node.at("worker_loads"))
     workers += fmt::format(" {:.0f}%", 100 * load.get<double>());
@@ -135,6 +194,16 @@ std::vector<std::string> view_of_load(const Json& node, Json queries) {
                   node.at("spare_cores").get<double>(), node.at("saved_cores").get<double>(),
                   format_bytes(node.at("state_bytes")), workers),
       node.at("trouble").is_null() ? "" : "no checkpoint can be stored; see the node's log"};
+  constexpr size_t kMostOfEach = 5;
+  const size_t heading = lines.size();
+  for (const Json& query : queries) {
+    if (query.at("diagnosis").at("trouble") == true && lines.size() < heading + kMostOfEach)
+      lines.push_back(text_of(query.at("name")) + ": " + text_of(query["diagnosis"].at("text")));
+  }
+  if (lines.size() > heading) lines.emplace_back();
+  std::ranges::move(view_of_operators(std::move(graph), queries, kMostOfEach),
+                    std::back_inserter(lines));
+  lines.emplace_back();
   // Those nearest to their targets first, and then the dearest.
   const auto urgency = [](const Json& query) {
     const bool is_known = !query.at("p99_ms").is_null() && !query.at("latency_target_ms").is_null();

@@ -14,7 +14,8 @@ std::string view_of_queries(const NodeClient::Json& queries);
 std::string view_of_query(const NodeClient::Json& query);
 std::string view_of_tables(const NodeClient::Json& tables);
 // The lines of `weir top`, which are ASCII.
-std::vector<std::string> view_of_load(const NodeClient::Json& node, NodeClient::Json queries);
+std::vector<std::string> view_of_load(const NodeClient::Json& node, NodeClient::Json queries,
+                                      NodeClient::Json graph);
 
 // As printable(), but it keeps line ends.
 std::string printable_lines(const std::string& text);

@@ -140,24 +140,36 @@ Runner::Ending Runner::execute(const Plan& plan, bool quiet, Resumption* resumpt
     live_table = std::make_unique<LiveTable>(terminal_, plan.sinks[0]->schema);
   }
   Scheduler scheduler(arguments_.threads, clock_);
-  Job job(plan, scheduler, environment_,
-          {.mode = explains() ? JobOptions::Mode::Rehearse : JobOptions::Mode::Run,
-           .batch_rows = arguments_.batch_rows,
-           .memory_bytes = memory_.state_bytes,
-           .result_format = arguments_.format,
-           .final_only = final_only || live_table,
-           .watcher = live_table.get(),
-           .resumption = resumption});
+  JobOptions options{.mode = explains() ? JobOptions::Mode::Rehearse : JobOptions::Mode::Run,
+                     .batch_rows = arguments_.batch_rows,
+                     .memory_bytes = memory_.state_bytes,
+                     .result_format = arguments_.format,
+                     .final_only = final_only || live_table,
+                     .watcher = live_table.get(),
+                     .resumption = resumption};
+  if (monitor_) monitor_->begin(plan, options);
+  Job job(plan, scheduler, environment_, options);
+  const int64_t start_ns = clock_.steady_ns();
   if (resumes && !quiet) notify(describe_start(*resumption));
   const size_t printing = count_printing_sinks(plan);
-  const JobOutcome outcome = supervise(
-      job, scheduler,
-      {terminal_, memory_, live_table.get(), printing, plan.sinks.size() - printing, !quiet});
+  const JobOutcome outcome =
+      supervise(job, scheduler,
+                {terminal_, memory_, live_table.get(), printing, plan.sinks.size() - printing,
+                 !quiet, monitor_ ? &*monitor_ : nullptr});
+  if (monitor_) {
+    monitor_->end(job,
+                  outcome.failure         ? QueryState::Failed
+                  : outcome.stopped_early ? QueryState::Stopped
+                                          : QueryState::Finished,
+                  outcome.failure ? render_failure(outcome.failure) : "");
+  }
   environment_.run_id = mix(environment_.run_id);
   reports_.push_back(outcome.report);
 
   const bool is_closed =
       explains() && !outcome.failure && print_operators(outcome.report, true) == Ending::Stopped;
+  if (explains() && !outcome.failure && !arguments_.dot && !is_closed)
+    print(explain_findings(job, start_ns, clock_.steady_ns(), outcome.stopped_early));
   if (outcome.failure) terminal_.tell(render_failure(outcome.failure));
   terminal_.tell(outcome.losses);
   if (!quiet) terminal_.tell(outcome.summary);

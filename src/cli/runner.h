@@ -9,6 +9,7 @@
 #include "cli/terminal.h"
 #include "engine/job_report.h"
 #include "engine/memory_limit.h"
+#include "engine/monitor/run_monitor.h"
 #include "sql/compile.h"
 
 namespace weir {
@@ -27,6 +28,9 @@ class Runner {
   void check(const CompiledScript& script) const;
   // Throws what stopped it before a job's start, and otherwise reports failures itself.
   ExitStatus run(const CompiledScript& script);
+  RunMonitor& start_monitor() {
+    return monitor_.emplace(clock_, arguments_.threads, memory_.state_bytes);
+  }
   // One for each job of the last run.
   const std::vector<JobReport>& reports() const { return reports_; }
 
@@ -48,6 +52,7 @@ class Runner {
   RunEnvironment environment_;
   MemoryLimit memory_;
   std::vector<JobReport> reports_;
+  std::optional<RunMonitor> monitor_;
 };
 
 // "-" is standard input. Throws SqlError.

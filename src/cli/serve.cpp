@@ -47,8 +47,9 @@ ExitStatus run_node(const Arguments& arguments, Terminal& terminal, GraphPtr app
   const std::string token = token_of(arguments);
   keep_environment_from_queries(arguments.variables);
   std::optional<HttpServer> server(
-      std::in_place, HttpSettings{arguments.http_address, token, arguments.certificate_path,
-                                  arguments.key_path, arguments.host_names});
+      std::in_place,
+      HttpSettings{arguments.http_address.value_or("127.0.0.1:8470"), token,
+                   arguments.certificate_path, arguments.key_path, arguments.host_names});
   std::vector<std::string> closed = {*arguments.state_path};
   for (const auto& path : {arguments.token_path, arguments.key_path}) {
     if (path) closed.push_back(*path);

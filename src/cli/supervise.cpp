@@ -69,6 +69,7 @@ std::exception_ptr watch_until_finished(Job& job, Scheduler& scheduler, const Su
     if (was_interrupted() || is_unheard) control.stop();
     if (was_interrupted_again() || (is_unheard && how.other_sinks == 0)) control.abort();
     if (how.live_table) how.live_table->refresh();
+    if (how.monitor) how.monitor->look(job);
     if (how.shows_progress && how.terminal.can_show_status()) {
       progress.update(job, clock.steady_ns());
     }

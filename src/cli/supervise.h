@@ -7,6 +7,7 @@
 #include "cli/terminal.h"
 #include "engine/job_report.h"
 #include "engine/memory_limit.h"
+#include "engine/monitor/run_monitor.h"
 
 namespace weir {
 
@@ -25,6 +26,7 @@ struct Supervision {
   size_t printing_sinks = 0;
   size_t other_sinks = 0;
   bool shows_progress = false;
+  RunMonitor* monitor = nullptr;
 };
 
 // Runs a job on real threads until it ends, and keeps the screen up to date. Stops it at Ctrl-C,

@@ -196,6 +196,7 @@ class JobBuilder::ElementBuilder {
     JobOperator& source = job_.operators_[own.stream.producer];
     source.role = JobOperator::Role::Source;
     source.instances = 1;
+    source.tasks = {task};
     if (builder_.options_.mode == JobOptions::Mode::Describe) return;
     task->set_input(make_adapter_input({open_endpoint(index), own.outboxes[0], *task, source.meter,
                                         job_.control_, builder_.options_.batch_rows,

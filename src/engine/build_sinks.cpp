@@ -54,7 +54,9 @@ JobBuilder::Stream JobBuilder::add(const PlanNode& node, const SinkNode& sink) {
                                job_.keeper_ != nullptr,
                                committer,
                                instance};
-    task->set_latencies(seams_.latencies);
+    writer.tasks.push_back(task);
+    task->set_latencies(options_.latencies);
+    if (&node == first_sink_) task->set_onlooker(options_.onlooker);
     task->set_sink(open_sink(node, sink, request), writer.meter, committer ? state_name(node) : "");
   }
   return stream;

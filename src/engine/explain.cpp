@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "engine/monitor/diagnosis.h"
 
 namespace weir {
 namespace {
@@ -18,6 +19,8 @@ std::string figures(const JobReport& report, const JobReport::Operator& step) {
   if (step.rows_in > 0)
     text += fmt::format(", {:.1f} ns/row", cpu_ns / static_cast<double>(step.rows_in));
   if (step.state_bytes > 0) text += ", state " + format_bytes(step.state_bytes);
+  if (step.blocked_ns >= kNanosPerMilli)
+    text += fmt::format(", held back {} ms", with_commas(step.blocked_ns / kNanosPerMilli));
   if (step.late_rows > 0) text += fmt::format(", {} late", with_commas(step.late_rows));
   if (step.bad_rows > 0) text += fmt::format(", {} bad", with_commas(step.bad_rows));
   return text;
@@ -90,6 +93,20 @@ std::string dot_escaped(std::string_view text) {
 
 std::string explain_as_tree(const JobReport& report, bool measured) {
   return Tree(report, measured).draw();
+}
+
+std::string explain_findings(const Job& job, int64_t start_ns, int64_t end_ns, bool was_stopped) {
+  Gauges gauges;
+  gauges.sample(job, end_ns, end_ns - start_ns);
+  const std::vector<Step> steps = gauges.steps_of(job, 0);
+  // The input of one that has finished has had all the time there is.
+  const Diagnosis found = diagnose(steps, was_stopped ? end_ns : INT64_MAX);
+  const Step& step = *std::ranges::find(steps, found.bottleneck, &Step::id);
+  std::string text = fmt::format("\nbottleneck: {}, at {:.2f} cores\n",
+                                 title({step.name, "", step.span.line()}), step.rates.cores);
+  if (!found.text.empty())
+    text += printable(found.text + (found.hint.empty() ? "" : " ") + found.hint) + "\n";
+  return text;
 }
 
 std::string explain_as_dot(const JobReport& report, bool measured) {

@@ -16,6 +16,7 @@
 namespace weir {
 
 class Checkpointer;
+class Latencies;
 class OutputKeeper;
 class TableWatcher;
 struct CheckpointMeter;
@@ -35,6 +36,8 @@ struct JobOperator {
   std::vector<size_t> inputs;      // Indices of earlier operators.
   const PlanNode* node = nullptr;  // That it works for.
   size_t instances = 0;
+  std::vector<const Task*> tasks;       // Empty for an exchange.
+  const SourceInput* source = nullptr;  // For a table's.
   Meter meter;
 };
 
@@ -58,6 +61,9 @@ struct JobOptions {
   const Snapshot* restore = nullptr;
   // In its place: stored state to start from, and where checkpoints go. It outlives the job.
   Resumption* resumption = nullptr;
+  // Both are optional. The second is shown what the plan's first sink takes, on any thread.
+  Latencies* latencies = nullptr;
+  std::function<void(const Batch&)> onlooker = {};
   // For a job on a node. They outlive it.
   const Seams* seams = nullptr;
 };

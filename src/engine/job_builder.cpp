@@ -39,6 +39,7 @@ JobBuilder::JobBuilder(Job& job, Scheduler& scheduler, const RunEnvironment& env
 }
 
 void JobBuilder::build(const Plan& plan) {
+  first_sink_ = plan.sinks[0].get();
   std::vector<PlanPtr> nodes = own_nodes(plan);
   // Sinks make folders, so they come last, when nothing else can refuse the job.
   std::ranges::stable_partition(
@@ -114,6 +115,7 @@ JobBuilder::Stream JobBuilder::add_source(
   JobOperator& source = job_.operators_[index];
   source.role = JobOperator::Role::Source;
   source.instances = 1;
+  source.tasks = {task};
   if (options_.mode == JobOptions::Mode::Describe) return {{task}, index};
 
   const SourceContext& context = job_.source_contexts_.emplace_back(
@@ -125,7 +127,7 @@ JobBuilder::Stream JobBuilder::add_source(
   auto input = std::make_unique<SourceInput>(open(context), std::move(settings), context,
                                              job_.control_, std::move(group));
   if (const StateImage* saved = saved_state(state_name(node))) input->restore(*saved);
-  job_.sources_.push_back(input.get());
+  job_.sources_.push_back(source.source = input.get());
   task->set_input(std::move(input), state_name(node));
   return {{task}, index};
 }
@@ -167,6 +169,7 @@ void JobBuilder::chain_stages(Stream& stream, size_t index, const MakeStage& mak
                               const std::string& state) {
   JobOperator& chained = job_.operators_[stream.producer = index];
   chained.instances = stream.tasks.size();
+  chained.tasks.assign(stream.tasks.begin(), stream.tasks.end());
   for (size_t i = 0; i < chained.instances; ++i) {
     Task& task = *stream.tasks[i];
     task.add_stage(
@@ -185,6 +188,7 @@ std::unique_ptr<Stage> JobBuilder::restored_stage(std::unique_ptr<Operator> inst
 void JobBuilder::chain(Stream& stream, size_t index, const std::shared_ptr<Transform>& transform) {
   JobOperator& chained = job_.operators_[stream.producer = index];
   chained.instances = stream.tasks.size();
+  chained.tasks.assign(stream.tasks.begin(), stream.tasks.end());
   for (Task* task : stream.tasks) {
     task->add_stage(make_transform_stage(transform, chained.meter, *task));
   }

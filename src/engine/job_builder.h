@@ -135,6 +135,7 @@ class JobBuilder {
   const Seams& seams_;
   std::vector<size_t> workers_;
   const PlanNode* node_in_hand_ = nullptr;
+  const PlanNode* first_sink_ = nullptr;
 
   SiblingWindows siblings_;
   std::map<StateOwner, std::string> state_names_;

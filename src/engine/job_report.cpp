@@ -67,11 +67,14 @@ std::string describe_bad_rows(const SourceReport& source) {
 JobReport::JobReport(const Job& job) {
   for (const JobOperator& running : job.operators()) {
     const Meter& meter = running.meter;
-    const Operator& now = operators.emplace_back(Operator{
+    Operator& now = operators.emplace_back(Operator{
         running.name, running.details, running.span.line(), running.inputs, running.instances,
         meter.rows_in.get(), meter.rows_out.get(), meter.late_rows.get(), meter.bad_rows.get(),
         meter.cpu_ns(), meter.peak_state_bytes.get(), meter.shed_rows.get(),
         meter.instances_created.get(), meter.instances.get()});
+    for (const Task* task : running.tasks)
+      now.blocked_ns +=
+          task->blocked_ns(task->scheduler().clock().steady_ns()) / std::ssize(running.tasks);
     if (running.role == JobOperator::Role::Source) rows_read += now.rows_in;
     if (running.role == JobOperator::Role::Sink) rows_written += now.rows_out;
     late_rows += now.late_rows;

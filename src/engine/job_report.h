@@ -26,6 +26,7 @@ struct JobReport {
     int64_t shed_rows = 0;
     int64_t instances_created = 0;  // Of an element: one for each key, where `instances` are tasks.
     int64_t instances_left = 0;
+    int64_t blocked_ns = 0;  // For which its output had no room, in the mean over its instances.
   };
 
   struct Checkpoints {

@@ -9,7 +9,6 @@
 #include "engine/state_identity.h"
 #include "runtime/committer.h"
 #include "runtime/hub.h"
-#include "runtime/latencies.h"
 #include "runtime/memory_budget.h"
 
 namespace weir {
@@ -45,7 +44,6 @@ struct Seams {
   std::vector<size_t> workers;
   OutputKeeper* keeper = nullptr;
   MemoryPool* memory = nullptr;
-  Latencies* latencies = nullptr;
 };
 
 // Where a lineage comes from. It is stored in staged files' names and in Kafka's transactional ids,

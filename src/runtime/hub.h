@@ -63,6 +63,7 @@ class Tap final : public Input {
   Tap(const Tap&) = delete;
   ~Tap() override { close(); }
 
+  const Hub* hub() const { return hub_.get(); }
   // Both outlive the tap, or its close(). Until then it only gathers.
   void bind(Runnable& task, const RunControl& control);
   // It gets no barrier but this one, or End in its place.

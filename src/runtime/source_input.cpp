@@ -17,6 +17,12 @@ constexpr int64_t kStallReminderNs = 60'000 * kNanosPerMilli;
 
 using Activity = WatermarkGroup::Activity;
 
+void add_sample(std::deque<SourceView::Sample>& samples, SourceView::Sample sample) {
+  constexpr size_t kKept = 5;
+  samples.push_back(std::move(sample));
+  if (samples.size() > kKept) samples.pop_front();
+}
+
 }  // namespace
 
 SourceInput::SourceInput(std::unique_ptr<Source> source, Settings settings,
@@ -31,7 +37,11 @@ SourceInput::SourceInput(std::unique_ptr<Source> source, Settings settings,
       group_member_(group_->join(task_)),
       splits_(std::move(source), settings_.policy.idle_timeout_ms, task_.scheduler().workers()),
       rows_per_watermark_(2 * (task_.scheduler().workers() - 1) * settings_.batch_rows),
-      report_{.table = settings_.table, .dead_letter_table = settings_.dead_letter_table} {
+      report_{.table = settings_.table, .dead_letter_table = settings_.dead_letter_table},
+      draft_{.table = settings_.table,
+             .has_event_time = settings_.time_column.has_value(),
+             .opened_ns = opened_ns_},
+      view_(std::make_shared<SourceView>(draft_)) {
   if (!context.keeps_records) return;
   letters_.emplace(settings_.table, settings_.dead_letter_table, task_.scheduler().clock());
   settings_.policy.ignore_errors = true;
@@ -47,6 +57,7 @@ std::optional<Element> SourceInput::poll() {
       control_.fail(std::current_exception());
       end();
     }
+    if (has_news_) publish_if_due();
   }
   if (output_.empty()) return std::nullopt;
   Element element = std::move(output_.front());
@@ -56,7 +67,32 @@ std::optional<Element> SourceInput::poll() {
   return element;
 }
 
-void SourceInput::tend() { splits_.discover(); }
+void SourceInput::tend() {
+  splits_.discover();
+  has_news_ |= splits_.size() != draft_.split_count;
+  if (has_news_) publish_if_due();
+}
+
+void SourceInput::publish_if_due() {
+  task_.scheduler().clock().steady_ns() < next_view_ns_ ? task_.wake_at(next_view_ns_) : publish();
+}
+
+void SourceInput::publish() {
+  constexpr int64_t kViewNs = 250 * kNanosPerMilli;
+  next_view_ns_ = task_.scheduler().clock().steady_ns() + kViewNs;
+  has_news_ = has_late_sample_ = false;
+  draft_.is_idle = idle_;
+  draft_.watermark = meter_.watermark;
+  splits_.describe(draft_);
+  auto view = std::make_shared<const SourceView>(draft_);
+  const std::lock_guard lock(view_mutex_);
+  view_.swap(view);
+}
+
+std::shared_ptr<const SourceView> SourceInput::view() const {
+  const std::lock_guard lock(view_mutex_);
+  return view_;
+}
 
 void SourceInput::produce() {
   if (const int64_t barrier = control_.requested_barrier();
@@ -91,6 +127,7 @@ bool SourceInput::fetch() {
   rows_ = member_->split->take();
   if (rows_.batch.changes) splits_.keep_order();
   stall_is_reported_ = false;
+  has_news_ = true;
   report_.empty_records += rows_.empty_records;
   if (letters_) {
     letters_->start(rows_, *member_->split, member_->progress.rows_past_position);
@@ -122,6 +159,7 @@ void SourceInput::time_bare_keys() {
 
 void SourceInput::wait(const SplitSet::Turn& turn) {
   if (!turn.working) meter_.pauses.add(1);
+  has_news_ |= turn.idle != idle_;
   // Time in which a split was quiet has moved it, and no row.
   if (turn.quiet_ns > 0 || turn.idle) born_ns_ = task_.scheduler().clock().steady_ns();
   if (!turn.working || turn.may_take_long) send_watermark(splits_.watermark());
@@ -172,7 +210,11 @@ void SourceInput::deliver(size_t limit) {
   size_t end = std::min(rows_.batch.rows, begin + limit);
   const bool has_rows = begin < end;
   const bool is_dated = rows_.born_ns != 0 && !settings_.policy.rows_per_second;
-  meter_.last_born_ns = born_ns_ = is_dated ? rows_.born_ns : task_.scheduler().clock().steady_ns();
+  const int64_t now_ns = task_.scheduler().clock().steady_ns();
+  meter_.last_born_ns = born_ns_ = is_dated ? rows_.born_ns : now_ns;
+  draft_.wait_ns = now_ns - born_ns_;
+  if (has_rows) member_->read_ns = now_ns;
+  has_news_ = true;
   if (meter_.first_born_ns == 0) meter_.first_born_ns = born_ns_;
   const bool can_tell = settings_.time_column && has_rows &&
                         !(end - begin == rows_.batch.rows && track_time_at_once());
@@ -317,6 +359,11 @@ void SourceInput::reject_early_row(size_t row) {
 void SourceInput::note_straggler(size_t row, Timestamp watermark, std::optional<size_t> mover_row) {
   const Timestamp time = rows_.batch.columns[*settings_.time_column]->values<int64_t>()[row];
   const int64_t behind_ms = std::max(watermark, watermark_) - time + 1;
+  if (behind_ms > 0 && !std::exchange(has_late_sample_, true)) {
+    add_sample(draft_.late_rows,
+               {mention(row).place, fmt::format("its time {} is {} behind the watermark",
+                                                format_time(time), format_duration(behind_ms))});
+  }
   if (behind_ms <= (report_.straggler ? report_.straggler->behind_ms : 0)) return;
   RowMention mover = mover_;
   if (watermark > watermark_) mover = mover_row ? mention(*mover_row) : splits_.lowest()->mover;
@@ -326,6 +373,7 @@ void SourceInput::note_straggler(size_t row, Timestamp watermark, std::optional<
 
 void SourceInput::note_bad_rows(const BadRows& bad) {
   if (!bad.first) return;
+  add_sample(draft_.bad_rows, {place_of(*bad.first), bad.first->message});
   if (bad.fatal) {
     meter_.bad_rows.add(1);
     return;
@@ -357,6 +405,7 @@ void SourceInput::send_watermark(Timestamp watermark) {
   output_.push_back(Element::watermark(watermark));
   if (watermark == kEndOfTime) return;
   meter_.watermark = watermark;
+  has_news_ = true;
   if (const SplitSet::Member* holder = splits_.lowest()) mover_ = holder->mover;
 }
 
@@ -364,6 +413,8 @@ void SourceInput::end() {
   send_watermark(splits_.watermark());
   group_->report(group_member_, kEndOfTime, Activity::Idle);
   output_.push_back(Element::end());
+  draft_.has_ended = !control_.stopping();
+  publish();
 }
 
 FrozenState SourceInput::freeze() const { return splits_.freeze(watermark_); }

@@ -3,6 +3,7 @@
 #include <deque>
 #include <functional>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <string>
 
@@ -61,6 +62,8 @@ class SourceInput final : public Input {
   FrozenState freeze() const override;
   void restore(const StateImage& image);
 
+  // For any thread. It is at most a quarter of a second behind.
+  std::shared_ptr<const SourceView> view() const;
   // Requires: the task has finished.
   const SourceReport& report() const { return report_; }
 
@@ -83,6 +86,8 @@ class SourceInput final : public Input {
   void send_watermark(Timestamp watermark);
   void tell_group(WatermarkGroup::Activity activity);
   void end();
+  void publish_if_due();
+  void publish();
 
   RowMention mention(size_t row) const;
   std::string place_of(const BadRow& bad) const;
@@ -117,6 +122,13 @@ class SourceInput final : public Input {
   size_t rows_since_watermark_ = 0;
   size_t rows_per_watermark_;
   SourceReport report_;
+
+  SourceView draft_;
+  bool has_news_ = true;
+  bool has_late_sample_ = false;  // Since the last view, since one costs more than a row.
+  int64_t next_view_ns_ = 0;
+  mutable std::mutex view_mutex_;
+  std::shared_ptr<const SourceView> view_;
 };
 
 }  // namespace weir

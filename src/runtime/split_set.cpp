@@ -227,6 +227,24 @@ Timestamp SplitSet::watermark() const {
   return holder && !keeps_order() ? holder->progress.watermark : highest_watermark_;
 }
 
+void SplitSet::describe(SourceView& view) const {
+  constexpr size_t kMostShown = 100;
+  view.name = source_->name();
+  view.split_count = members_.size();
+  view.splits.clear();
+  const auto add = [&](const Member& member, bool is_waited_for) {
+    view.splits.push_back(
+        {member.split->name(), member.progress.watermark, is_waited_for, member.read_ns});
+  };
+  for (auto at = active_.begin(); at != active_.end() && view.splits.size() < kMostShown; ++at) {
+    if (!(*at)->idle) add(**at, true);
+  }
+  for (auto at = members_.begin(); at != members_.end() && view.splits.size() < kMostShown; ++at) {
+    const Member& member = at->second;
+    if (member.idle || std::ranges::count(resting_, &member) > 0) add(member, false);
+  }
+}
+
 bool SplitSet::can_freeze() {
   discover();
   return source_->can_save();

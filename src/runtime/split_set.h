@@ -12,6 +12,7 @@
 
 #include "data/bytes.h"
 #include "runtime/source.h"
+#include "runtime/source_view.h"
 #include "state/snapshot.h"
 
 namespace weir {
@@ -43,6 +44,7 @@ class SplitSet {
     RowMention mover;  // The row that set the watermark.
     bool idle = false;
     size_t last_turn = 0;  // Of a partition.
+    int64_t read_ns = 0;
   };
 
   struct Turn {
@@ -71,6 +73,9 @@ class SplitSet {
   const Member* lowest(const Member* except = nullptr) const;
   // The lowest split's watermark or, if no split holds it, the highest that any has reached.
   Timestamp watermark() const;
+
+  // Fills in what a view says of them.
+  void describe(SourceView& view) const;
 
   // If not, a barrier must wait, and the task will be woken.
   bool can_freeze();

@@ -126,6 +126,21 @@ std::optional<Element> Task::pull(size_t level) {
 }
 
 bool Task::has_room() {
+  const bool has_room = find_room();
+  const int64_t blocked = blocked_.load(std::memory_order_relaxed);
+  if (has_room == ((blocked & 1) != 0)) {
+    const int64_t step = 2 * scheduler().clock().steady_ns() - 1;
+    blocked_.store(has_room ? blocked + step : blocked - step, std::memory_order_relaxed);
+  }
+  return has_room;
+}
+
+int64_t Task::blocked_ns(int64_t now_ns) const {
+  const int64_t blocked = blocked_.load(std::memory_order_relaxed);
+  return (blocked >> 1) + (blocked & 1) * now_ns;
+}
+
+bool Task::find_room() {
   if (is_at_barrier_ && !pass_barrier()) return !note_hold_up(true);
   if (sink_) return !note_hold_up(!sink_->has_room());
   const Hub::Room room = hub_ ? hub_->room_for(*this) : Hub::Room::Enough;
@@ -161,6 +176,7 @@ void Task::emit(const Element& element) {
                       static_cast<int64_t>(element.batch.rows));
     }
     const MeteredWork work(*sink_meter_);
+    if (onlooker_) onlooker_(element.batch);
     sink_meter_->rows_in.add(element.batch.rows);
     sink_->write(element.batch);
     sink_meter_->rows_out.add(element.batch.rows);
@@ -218,6 +234,7 @@ bool Task::close() {
   if (sink_ && !sink_->finish(succeeded)) return false;
   if (succeeded) freeze_sink(at_end_);
   phase_ = Phase::Finished;
+  blocked_ = 2 * blocked_ns(scheduler().clock().steady_ns());
   control_.task_finished(number_, abandoned_ ? std::nullopt : std::optional(std::move(at_end_)));
   return false;
 }

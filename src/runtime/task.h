@@ -35,7 +35,12 @@ class Task final : public Runnable {
   // A step otherwise goes by elements alone, so a slow task gets most of its worker's time.
   void limit_steps(int64_t nanos) { most_step_ns_ = nanos; }
   void set_latencies(Latencies* latencies) { latencies_ = latencies; }
+  // It is shown each batch that the sink takes.
+  void set_onlooker(std::function<void(const Batch&)> look) { onlooker_ = std::move(look); }
   void set_hub(Hub& hub);
+
+  // For any thread: how long its output has had no room, in all.
+  int64_t blocked_ns(int64_t now_ns) const;
 
   void step() override;
 
@@ -48,6 +53,7 @@ class Task final : public Runnable {
   bool close();
 
   bool has_room();
+  bool find_room();
   bool note_hold_up(bool is_held_up);
   bool pass_barrier();
   void freeze_sink(RunControl::TaskState& states);
@@ -79,6 +85,9 @@ class Task final : public Runnable {
   Meter* sink_meter_ = nullptr;
   std::string sink_state_name_;
   Latencies* latencies_ = nullptr;
+  std::function<void(const Batch&)> onlooker_;
+  // Twice the total; or while it is blocked, twice the total less the start, and one.
+  std::atomic<int64_t> blocked_ = 0;
   Hub* hub_ = nullptr;
   bool is_held_up_ = false;
   int64_t born_ns_ = 0;  // Of the latest element that had one.

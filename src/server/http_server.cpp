@@ -13,6 +13,7 @@
 #include "base/text.h"
 #include "data/parse_value.h"
 #include "server/connection.h"
+#include "server/console_files.h"
 
 namespace weir {
 namespace {
@@ -65,6 +66,8 @@ class BoundedServer final : public httplib::Server {
       connection.allow(16 * kMostBodyBytes);
       // Every body is JSON, and the library would parse some as forms.
       request.headers.erase("Content-Type");
+      // Compressing would cost more than all else that an open console does.
+      request.headers.erase("Accept-Encoding");
     });
   }
 
@@ -131,7 +134,11 @@ class HttpServer::Listener {
     server_->new_task_queue = [] { return new httplib::ThreadPool(kMostStreams + kOtherThreads); };
     server_->set_payload_max_length(kMostBodyBytes);
     server_->set_default_headers(
-        {{"X-Content-Type-Options", "nosniff"}, {"Cache-Control", "no-store"}});
+        {{"X-Content-Type-Options", "nosniff"},
+         {"Cache-Control", "no-store"},
+         {"Content-Security-Policy",
+          "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src data:; base-uri 'none'; "
+          "form-action 'none'; frame-ancestors 'none'"}});
     server_->set_pre_routing_handler(
         [this](const httplib::Request& request, httplib::Response& response) {
           std::optional<Answer> refusal = check(request);
@@ -180,8 +187,8 @@ class HttpServer::Listener {
         !equals_ignoring_case(origin, "https://" + authority)) {
       return error_answer(403, "pages from " + quote(origin) + " may not call this node", "");
     }
-    const bool is_open =
-        settings_.token.empty() || request.path == "/healthz" || request.path == "/readyz";
+    const bool is_open = settings_.token.empty() || request.path == "/healthz" ||
+                         request.path == "/readyz" || is_console_path(request.path);
     if (!is_open &&
         !is_same_secret(request.get_header_value("Authorization"), "Bearer " + settings_.token)) {
       return error_answer(
@@ -198,7 +205,8 @@ class HttpServer::Listener {
 
   Answer ask(const httplib::Request& request) const {
     return handler_({request.method == "HEAD" ? "GET" : request.method, request.path, request.body,
-                     request.get_header_value("Last-Event-ID")});
+                     request.get_header_value("Last-Event-ID"),
+                     request.get_param_value("most_rows")});
   }
 
   void send(Answer answer, httplib::Response& response) {

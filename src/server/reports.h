@@ -1,8 +1,5 @@
 #pragma once
 
-#include <string>
-#include <vector>
-
 #include <nlohmann/json.hpp>
 
 #include "engine/node/node.h"
@@ -15,5 +12,8 @@ using Json = nlohmann::ordered_json;
 Json to_json(const QueryStatus& query, bool in_full);
 Json to_json(const NodeStatus& node);
 Json to_json(const Verdict& verdict);
+Json to_json(const std::vector<GraphStep>& graph);
+// Its names and types.
+Json columns_of(const ResultFeed& feed);
 
 }  // namespace weir

@@ -4,6 +4,8 @@
 
 #include "base/secrets.h"
 #include "base/text.h"
+#include "data/parse_value.h"
+#include "server/console_files.h"
 #include "server/event_stream.h"
 #include "server/metrics.h"
 #include "server/reports.h"
@@ -21,12 +23,20 @@ Answer json_answer(const Json& json, int status = 200) {
           .body = json.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n"};
 }
 
-Answer answer_for(int status, const Error& error) {
-  return json_answer({{"error", hide_secrets(error.message)},
-                      {"hint", hide_secrets(error.hint)},
-                      {"text", render(error)}},
-                     status);
+// It says where, in characters, if that is in `script`.
+Json describe(const Error& error, const Script* script = nullptr) {
+  Json json = {{"error", hide_secrets(error.message)},
+               {"hint", hide_secrets(error.hint)},
+               {"text", render(error)}};
+  const Span& span = error.span;
+  if (script && span.script && span.script->text == script->text) {
+    json["begin"] = character_count(script->text.substr(0, span.begin));
+    json["end"] = character_count(script->text.substr(0, span.end));
+  }
+  return json;
 }
+
+Answer answer_for(int status, const Error& error) { return json_answer(describe(error), status); }
 
 void settle(const Node& node, const std::string& name) {
   if (node.await([&] { return node.is_settled(name); }, kLongestWaitMs)) return;
@@ -103,63 +113,92 @@ Answer submit(Node& node, const std::string& body) {
   return admit(node, std::move(spec), replaces ? Intent::Replace : Intent::Add, is_dry_run);
 }
 
-std::optional<Answer> answer_for_query(Node& node, const HttpCall& call, std::string_view rest) {
-  const std::string name(rest.substr(0, rest.find('/')));
-  const std::string action = call.method + std::string(rest.substr(name.size()));
-  if (action == "GET") return json_answer(to_json(node.query(name), true));
-  if (action == "GET/results")
-    return Answer{.content_type = "text/event-stream",
-                  .more = stream_events(node.results(name), call.last_event_id)};
-  if (action == "POST/resume") return admit(node, {name}, Intent::Resume, false);
-  if (action != "DELETE" && action != "POST/stop") return std::nullopt;
-  action == "DELETE" ? node.cancel(name) : node.stop(name);
-  settle(node, name);
-  return json_answer(action == "DELETE" ? Json{{"name", name}} : to_json(node.query(name), true));
+// The query that a path names, and the method with what follows the name: "POST/stop".
+struct Target {
+  std::string name;
+  std::string action;
+};
+
+Target target_of(const HttpCall& call) {
+  const std::string start = std::string(kQueries) + "/";
+  if (!call.path.starts_with(start) || call.path == start) return {};
+  const std::string rest = call.path.substr(start.size());
+  const std::string name = rest.substr(0, rest.find('/'));
+  return {name, call.method + rest.substr(name.size())};
 }
 
-std::optional<Answer> route(Node& node, const HttpCall& call) {
-  const std::string& path = call.path;
-  if (path.starts_with(kQueries) && path.size() > kQueries.size() + 1 &&
-      path[kQueries.size()] == '/') {
-    return answer_for_query(node, call, std::string_view(path).substr(kQueries.size() + 1));
+Answer check(const Node& node, const std::string& body) {
+  const auto script = std::make_shared<Script>(Script{"the script", body});
+  try {
+    node.check(*script);
+    return json_answer({{"ok", true}});
+  } catch (const SqlError& error) {
+    Json json = describe(error, script.get());
+    json["ok"] = false;
+    return json_answer(json);
   }
-  if (call.method == "POST" && path == kQueries) return submit(node, call.body);
-  if (call.method != "GET") return std::nullopt;
-  if (path == "/healthz") return Answer{200, "text/plain", "ok\n"};
-  if (path == "/readyz")
-    return node.status().trouble.empty() ? Answer{200, "text/plain", "ready\n"}
-                                         : Answer{503, "text/plain", "not ready\n"};
-  if (path == "/metrics")
-    return Answer{200, "text/plain; version=0.0.4", render_metrics(node.status(), node.queries())};
-  if (path == "/api/v1/node") return json_answer(to_json(node.status()));
-  if (path == "/openapi.json") {
-    return Answer{.body =
-#include "server/openapi.inc"
-    };
+}
+
+std::optional<Answer> command(Node& node, const HttpCall& call) {
+  const auto [name, action] = target_of(call);
+  if (call.method == "POST" && call.path == kQueries) return submit(node, call.body);
+  if (call.method == "POST" && call.path == "/api/v1/check") return check(node, call.body);
+  if (action == "POST/resume") return admit(node, {name}, Intent::Resume, false);
+  if (action == "DELETE" || action == "POST/stop") {
+    action == "DELETE" ? node.cancel(name) : node.stop(name);
+    settle(node, name);
+    return json_answer(action == "DELETE" ? Json{{"name", name}} : to_json(node.query(name), true));
   }
+  if (call.method != "GET" || call.path != "/api/v1/tables") return std::nullopt;
   Json list = Json::array();
-  if (path == kQueries) {
-    for (const QueryStatus& query : node.queries()) list.push_back(to_json(query, false));
-  } else if (path == "/api/v1/tables") {
-    for (const auto& [name, statement] : node.catalog())
-      list.push_back({{"name", name}, {"statement", hide_secrets(statement)}});
-  } else {
-    return std::nullopt;
-  }
+  for (const auto& [table, statement] : node.catalog())
+    list.push_back({{"name", table}, {"statement", hide_secrets(statement)}});
   return json_answer(list);
 }
 
-}  // namespace
-
-Answer error_answer(int status, const std::string& message, const std::string& hint) {
-  return answer_for(status, RunError(message, hint));
+Answer results(const Monitor& monitor, const std::string& name, const HttpCall& call) {
+  const std::optional<int64_t> most_rows = parse_integer(call.most_rows);
+  if (!call.most_rows.empty() && most_rows.value_or(0) < 1)
+    throw SqlError({}, "most_rows is a whole number above 0", "leave it out for all rows");
+  std::shared_ptr<ResultFeed> feed = monitor.results(name);
+  if (!feed) throw Conflict(quote(name) + " has not run since the node's start", "resume it");
+  return {.content_type = "text/event-stream",
+          .more = stream_events(std::move(feed), call.last_event_id, most_rows)};
 }
 
-Answer answer(Node& node, const HttpCall& call) {
-  try {
-    if (std::optional<Answer> found = route(node, call)) return std::move(*found);
+Answer look(const Monitor& monitor, const HttpCall& call) {
+  const auto [name, action] = target_of(call);
+  if (action == "GET") return json_answer(to_json(monitor.query(name), true));
+  if (action == "GET/results") return results(monitor, name, call);
+  const std::string path = call.method == "GET" ? call.path : "";
+  if (std::optional<Answer> file = console_file(path)) return std::move(*file);
+  if (path == "/healthz") return {200, "text/plain", "ok\n"};
+  if (path == "/readyz") {
+    return monitor.status().trouble.empty() ? Answer{200, "text/plain", "ready\n"}
+                                            : Answer{503, "text/plain", "not ready\n"};
+  }
+  if (path == "/metrics")
+    return {200, "text/plain; version=0.0.4", render_metrics(monitor.status(), monitor.queries())};
+  if (path == "/api/v1/node") return json_answer(to_json(monitor.status()));
+  if (path == "/api/v1/graph") return json_answer(to_json(monitor.graph()));
+  if (path == "/openapi.json") {
+    return {.body =
+#include "server/openapi.inc"
+    };
+  }
+  if (path != kQueries) {
     return error_answer(404, fmt::format("there is no route {} {}", call.method, quote(call.path)),
-                        "/openapi.json lists them");
+                        monitor.status().is_read_only ? "`weir run` can only be watched"
+                                                      : "/openapi.json lists them");
+  }
+  Json list = Json::array();
+  for (const QueryStatus& query : monitor.queries()) list.push_back(to_json(query, false));
+  return json_answer(list);
+}
+
+Answer guarded(const std::function<Answer()>& route) {
+  try {
+    return route();
   } catch (const SqlError& error) {
     return answer_for(400, error);
   } catch (const NoSuchQuery& error) {
@@ -171,6 +210,23 @@ Answer answer(Node& node, const HttpCall& call) {
   } catch (const std::exception& error) {
     return error_answer(500, error.what(), "");
   }
+}
+
+}  // namespace
+
+Answer error_answer(int status, const std::string& message, const std::string& hint) {
+  return answer_for(status, RunError(message, hint));
+}
+
+Answer answer(Node& node, const HttpCall& call) {
+  return guarded([&] {
+    std::optional<Answer> done = command(node, call);
+    return done ? std::move(*done) : look(node, call);
+  });
+}
+
+Answer answer(const Monitor& monitor, const HttpCall& call) {
+  return guarded([&] { return look(monitor, call); });
 }
 
 }  // namespace weir

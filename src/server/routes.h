@@ -13,6 +13,7 @@ struct HttpCall {
   std::string path;
   std::string body;
   std::string last_event_id;
+  std::string most_rows;  // The parameter of that name.
 };
 
 struct Answer {
@@ -26,6 +27,8 @@ struct Answer {
 
 // It may block for some seconds.
 Answer answer(Node& node, const HttpCall& call);
+// Only the routes that change nothing.
+Answer answer(const Monitor& monitor, const HttpCall& call);
 Answer error_answer(int status, const std::string& message, const std::string& hint);
 
 }  // namespace weir

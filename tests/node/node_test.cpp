@@ -20,8 +20,8 @@ std::string reused(const Verdict& verdict) {
 }
 
 size_t sharers_of(SimulatedNode& node, const std::string& name, std::string_view step) {
-  const std::vector<QueryStep> steps = node->query(name).steps;
-  const auto found = std::ranges::find(steps, step, &QueryStep::name);
+  const std::vector<Step> steps = node->query(name).steps;
+  const auto found = std::ranges::find(steps, step, &Step::name);
   return found == steps.end() ? 0 : found->queries;
 }
 

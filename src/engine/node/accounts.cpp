@@ -1,10 +1,11 @@
-// The part of NodeGraph that turns meters into costs, bills and reports.
+// The part of NodeGraph that turns meters into costs and bills.
 
 #include <algorithm>
 #include <cmath>
 
 #include "engine/node/node_graph.h"
 #include "plan/references.h"
+#include "runtime/source_input.h"
 
 namespace weir {
 namespace {
@@ -36,6 +37,7 @@ Segment::Sample read_meters(Segment& segment, bool& has_sources) {
 // Returns the cores that it has used on workers.
 double update_cost(Segment& segment, double interval, int64_t now_ns) {
   if (!segment.is_running()) return 0;
+  segment.gauges.sample(segment.job(), now_ns, static_cast<int64_t>(interval * 1e9));
   bool has_sources = false;
   const Segment::Sample now = read_meters(segment, has_sources);
   const Segment::Sample last = std::exchange(segment.last_sample, now);
@@ -74,19 +76,14 @@ double update_cost(Segment& segment, double interval, int64_t now_ns) {
   return load + roaming;
 }
 
-Latencies::Counts recent_counts(const Query& query) {
-  Latencies::Counts counts = query.logbook->latencies.counts();
-  if (query.earlier_counts)
-    std::ranges::transform(counts, (*query.earlier_counts)[0], counts.begin(), std::minus());
+}  // namespace
+
+Latencies::Counts Query::recent_latencies() const {
+  Latencies::Counts counts = logbook->latencies.counts();
+  if (earlier_counts)
+    std::ranges::transform(counts, (*earlier_counts)[0], counts.begin(), std::minus());
   return counts;
 }
-
-std::optional<double> millis_at(const Latencies::Counts& counts, double share) {
-  const std::optional<int64_t> nanos = Latencies::quantile_ns(counts, share);
-  return nanos ? std::optional(1e3 * seconds(*nanos)) : std::nullopt;
-}
-
-}  // namespace
 
 void NodeGraph::set_urgency(Segment& segment, std::optional<int64_t> latency_ms) {
   // A row passes a few jobs, each of which may use its slack.
@@ -153,12 +150,29 @@ void NodeGraph::sample() {
     }
     saved_cores_ += query.cores_alone - query.cores;
     if (cpu_.own > 0) query.cpu_seconds += query.cores / cpu_.own * use.own * interval;
+    add_to_timeline(query, interval);
     if (!turns_generation || query.logbook->latencies.results.get() == 0) continue;
     if (!query.earlier_counts)
       query.earlier_counts = std::make_unique<std::array<Latencies::Counts, 2>>();
     (*query.earlier_counts)[0] =
         std::exchange((*query.earlier_counts)[1], query.logbook->latencies.counts());
   }
+}
+
+void NodeGraph::add_to_timeline(Query& query, double seconds) const {
+  std::vector<std::shared_ptr<const SourceView>> sources;
+  const auto add_sources = [&](const Segment& segment) {
+    if (!segment.is_open()) return;
+    for (const JobOperator& step : segment.job().operators()) {
+      if (step.source) sources.push_back(step.source->view());
+    }
+  };
+  add_sources(*query.live->tail);
+  for (const PartId id : query.live->composition.parts) add_sources(*parts_.at(id).segment);
+  const RowCounts counts = counts_of(*query.live);
+  const Timestamp now = scheduler_.clock().now();
+  query.timeline.add(now, seconds, {counts.read, counts.written}, query.cores, lag_ms(sources, now),
+                     query.logbook->latencies);
 }
 
 Workload NodeGraph::workload(std::map<PartId, size_t>& indices, const Query* without,
@@ -193,19 +207,10 @@ Workload NodeGraph::workload(std::map<PartId, size_t>& indices, const Query* wit
   const Projection model(load);
   for (size_t i = 0; i < clients.size(); ++i) {
     if (!load.clients[i].target) continue;
-    const double measured = millis_at(recent_counts(*clients[i]), 0.99).value_or(0) / 1e3;
+    const double measured = millis_at(clients[i]->recent_latencies(), 0.99).value_or(0) / 1e3;
     load.clients[i].excess = std::max(0.0, measured - model.p99_of(load.clients[i]));
   }
   return load;
-}
-
-std::map<std::string, double> NodeGraph::projections() const {
-  std::map<PartId, size_t> indices;
-  const Workload load = workload(indices);
-  const Projection model(load);
-  std::map<std::string, double> all;
-  for (const Client& client : load.clients) all[client.name] = model.p99_of(client);
-  return all;
 }
 
 void NodeGraph::add_counts(RowCounts& counts, const Segment& segment) {
@@ -226,77 +231,6 @@ RowCounts NodeGraph::counts_of(const Version& version) const {
     counts.add(parts_.at(id).earlier);
   }
   return counts;
-}
-
-QueryStatus NodeGraph::status_of(const Query& query,
-                                 const std::map<std::string, double>& projections,
-                                 bool with_steps) const {
-  const QueryRecord& record = query.record;
-  QueryStatus status{record.spec, record.state, record.error, query.has_run};
-  status.rows = query.last_counts;
-  if (record.checkpoint) {
-    status.joining = record.checkpoint->joining;
-    status.position = record.checkpoint->position;
-    status.checkpoint = record.checkpoint->manifest.id.number;
-    status.checkpoint_time = record.checkpoint->manifest.time;
-  }
-  const Latencies::Counts counts = recent_counts(query);
-  status.results = query.logbook->latencies.results.get();
-  status.results_over_target = query.logbook->latencies.over_target.get();
-  status.p50_ms = millis_at(counts, 0.5);
-  status.p99_ms = millis_at(counts, 0.99);
-  status.cpu_seconds = query.cpu_seconds;
-  status.cores = query.cores;
-  status.cores_alone = query.cores_alone;
-  if (const std::lock_guard lock(query.logbook->mutex); true)
-    status.warnings.assign(query.logbook->warnings.begin(), query.logbook->warnings.end());
-  if (!query.live) return status;
-
-  const Version& version = *query.live;
-  status.is_cut_off = version.company == Company::None;
-  status.joining = version.joining;
-  status.skips_windows = !version.tail->seams().gates.empty();
-  status.rows = counts_of(version);
-  const auto projected = projections.find(record.spec.name);
-  if (projected != projections.end() && std::isfinite(projected->second))
-    status.projected_p99_ms = 1e3 * projected->second;
-  const auto add = [&](const Segment& segment, PartId id, size_t users) {
-    if (!segment.is_open()) return;
-    status.state_bytes += segment.job().state_bytes();
-    for (const JobOperator& step : segment.job().operators()) {
-      const Meter& meter = step.meter;
-      if (!with_steps || step.name == "Tap") continue;
-      status.steps.push_back({id, users, step.name, step.details, segment.work.workers,
-                              meter.rows_in.get(), meter.rows_out.get(), meter.cpu_ns(),
-                              meter.state_bytes.get()});
-    }
-  };
-  for (const PartId id : version.composition.parts)
-    add(*parts_.at(id).segment, id, parts_.at(id).users.size());
-  add(*version.tail, version.tail->id(), 1);
-  return status;
-}
-
-NodeStatus NodeGraph::status() const {
-  std::map<PartId, size_t> indices;
-  const Workload load = workload(indices);
-  const Projection model(load);
-  NodeStatus status{{},
-                    cpu_.spare,
-                    cpu_.own,
-                    saved_cores_,
-                    busy_seconds_,
-                    parts_.size(),
-                    parts_.size() + leavers_.size() + trials_.size() + dying_,
-                    memory_.used.get(),
-                    memory_.limit_bytes,
-                    epoch_,
-                    trouble_};
-  for (size_t worker = 0; worker < load.workers; ++worker)
-    status.worker_loads.push_back(model.load_of(worker));
-  for (const auto& [name, query] : queries_)
-    status.jobs += (query.live != nullptr) + (query.next && query.next->tail);
-  return status;
 }
 
 }  // namespace weir

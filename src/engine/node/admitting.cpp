@@ -147,6 +147,10 @@ void NodeGraph::consider(const std::shared_ptr<Application>& application) {
   blueprint.options.mode = JobOptions::Mode::Rehearse;
   blueprint.seams.state_names = prepared.state_names;
   blueprint.belongings = application->query;
+  if (application->is_dry_run) {
+    application->preview = ResultFeed::of(*prepared.plan.sinks[0]);
+    blueprint.options.onlooker = application->preview->onlooker();
+  }
   Composer composer(shared_, next_id_);
   for (const auto& [node, id] : compose(composer, nullptr, {application->query}, 0, {}).slices)
     blueprint.seams.sliced.insert(node);
@@ -180,6 +184,8 @@ void NodeGraph::tend_trials() {
     }
     if (!has_ended && !trial.failure() && age_ns < 3 * kLongestTrialNs && !is_shutting_down_)
       return has_passed(now_ns_, kLookNs);
+    if (application->is_dry_run && trial.is_running() && trial.failure())
+      application->notices.push_back("its trial has failed\n" + render_failure(trial.failure()));
     // A row that fails now would fail the query too, which is then the place to say so.
     if (trial.is_running()) {
       application->estimates = estimate(*application->query, trial, application->sampled_seconds);
@@ -253,7 +259,7 @@ Verdict NodeGraph::decide(Application& application) {
   if (application.failure) std::rethrow_exception(application.failure);
   const PreparedQuery& prepared = *application.query;
   const std::string& name = prepared.spec.name;
-  Verdict verdict{.notices = prepared.notices};
+  Verdict verdict{.notices = prepared.notices, .preview = application.preview};
   std::ranges::copy(application.notices, std::back_inserter(verdict.notices));
   check_fit(application, [&](const std::string& text) { verdict.notices.push_back(text); });
   if (!prepared.plan.sinks.empty()) {

@@ -7,6 +7,7 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "compose/widening.h"
+#include "connectors/catalog.h"
 #include "engine/node/node_graph.h"
 #include "engine/state_match.h"
 #include "plan/dead_letters.h"
@@ -219,7 +220,7 @@ void NodeGraph::add_tail(Query& query, Version& version, int64_t epoch, const Sh
       std::make_shared<std::pair<std::shared_ptr<const PreparedQuery>, std::shared_ptr<Logbook>>>(
           version.query, query.logbook);
   blueprint.seams.state_names = prepared.state_names;
-  blueprint.seams.latencies = &query.logbook->latencies;
+  blueprint.options.latencies = &query.logbook->latencies;
 
   const auto is_own = [&](const PlanPtr& node) { return !composition.views.contains(node.get()); };
   const auto any_own = [&](auto test) {
@@ -237,13 +238,9 @@ void NodeGraph::add_tail(Query& query, Version& version, int64_t epoch, const Sh
       follows_window |= gives_windows(view.part);
     }
   }
-  const PlanNode& sink = *prepared.plan.sinks[0];
-  if (!std::get<SinkNode>(sink.step).table) {
-    version.feed = version.moved
-                       ? query.feed
-                       : std::make_shared<ResultFeed>(sink.schema, sink.inputs[0]->updates);
-    blueprint.options.result_sink = [feed = version.feed] { return feed->make_sink(); };
-  }
+  version.feed = version.moved ? query.feed : ResultFeed::of(*prepared.plan.sinks[0]);
+  blueprint.options.onlooker = version.feed->onlooker();
+  blueprint.options.result_sink = make_discarding_sink;
   version.tail =
       std::make_shared<Segment>(Segment::Site{bell_, errands_, folder_}, std::move(blueprint));
   version.tail->follows_window = follows_window;

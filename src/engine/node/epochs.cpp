@@ -286,6 +286,8 @@ void NodeGraph::finish_recording() {
     const Manifest& manifest =
         query.record.checkpoint.emplace(std::move(query.taking->checkpoint)).manifest;
     epochs.insert(manifest.id.number);
+    query.timeline.add({manifest.id.number, manifest.time, static_cast<int64_t>(manifest.bytes()),
+                        static_cast<double>(now_ns_ - query.taking->since_ns) / 1e6});
     if (!query.live) {
       query.taking.reset();
       continue;

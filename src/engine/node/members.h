@@ -25,6 +25,7 @@ struct Application {
   Node::Intent intent = Node::Intent::Add;
   bool is_dry_run = false;
   std::shared_ptr<Segment> trial;  // While it runs.
+  std::shared_ptr<ResultFeed> preview;
   int64_t trial_start_ns = 0;
   double sampled_seconds = 0;
   std::optional<Estimates> estimates;
@@ -75,6 +76,8 @@ struct Taking {
 struct Query {
   enum class Wish { None, Stop, Cancel, ShutDown };
 
+  // Of its results in the last 10 to 20 seconds.
+  Latencies::Counts recent_latencies() const;
   // Whether nothing of its last version can touch its sinks or its checkpoint any more.
   bool is_vacant() const { return !live && !taking && leaving.expired() && !unsettled_streams; }
 
@@ -96,6 +99,7 @@ struct Query {
   std::shared_ptr<Logbook> logbook = std::make_shared<Logbook>();
   std::shared_ptr<ResultFeed> feed;
   std::unique_ptr<std::array<Latencies::Counts, 2>> earlier_counts;  // The older first.
+  Timeline timeline;
   double cores = 0;
   double cores_alone = 0;
   double cpu_seconds = 0;

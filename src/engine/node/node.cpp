@@ -1,6 +1,5 @@
 #include "engine/node/node.h"
 
-#include "base/text.h"
 #include "engine/node/node_graph.h"
 
 namespace weir {
@@ -25,6 +24,14 @@ std::shared_ptr<Application> Node::apply(QuerySpec spec, Intent intent, bool is_
   lock.lock();
   graph_->consider(application);
   return application;
+}
+
+void Node::check(Script script) const {
+  QuerySpec spec{.script = std::move(script)};
+  if (const std::lock_guard lock(graph_->mutex); true)
+    spec.preamble = graph_->catalog().preamble_for(spec.script);
+  const NodeSettings& settings = graph_->settings();
+  prepare_query(std::move(spec), settings.connectors, settings.app, settings.environment);
 }
 
 bool Node::is_ready(const Application& application) const {
@@ -76,16 +83,17 @@ bool Node::await(const std::function<bool()>& done, int64_t millis) const {
 
 std::vector<QueryStatus> Node::queries() const {
   const std::lock_guard lock(graph_->mutex);
-  const std::map<std::string, double> projections = graph_->projections();
-  std::vector<QueryStatus> all;
-  for (const auto& [name, query] : graph_->queries())
-    all.push_back(graph_->status_of(query, projections, false));
-  return all;
+  return graph_->statuses();
 }
 
 QueryStatus Node::query(const std::string& name) const {
   const std::lock_guard lock(graph_->mutex);
-  return graph_->status_of(graph_->find(name), graph_->projections(), true);
+  return graph_->status_in_full(graph_->find(name));
+}
+
+std::vector<GraphStep> Node::graph() const {
+  const std::lock_guard lock(graph_->mutex);
+  return graph_->graph();
 }
 
 NodeStatus Node::status() const {
@@ -100,10 +108,7 @@ std::map<std::string, std::string> Node::catalog() const {
 
 std::shared_ptr<ResultFeed> Node::results(const std::string& name) const {
   const std::lock_guard lock(graph_->mutex);
-  if (const std::shared_ptr<ResultFeed>& feed = graph_->find(name).feed) return feed;
-  throw Conflict(
-      quote(name) + " has no results to watch",
-      "only a SELECT that has run since the node's start has; read an INSERT's table instead");
+  return graph_->find(name).feed;
 }
 
 }  // namespace weir

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "compose/placement.h"
+#include "engine/monitor/monitor.h"
 #include "engine/node/prepared_query.h"
-#include "engine/node/result_feed.h"
 #include "state/layer_chains.h"
 
 namespace weir {
@@ -42,12 +42,6 @@ class Conflict : public Error {
       : Error(std::move(message), std::move(hint), {}, {}) {}
 };
 
-class NoSuchQuery : public Error {
- public:
-  NoSuchQuery(std::string message, std::string hint)
-      : Error(std::move(message), std::move(hint), {}, {}) {}
-};
-
 // A query on its way in. The node changes it, under its lock.
 struct Application;
 class NodeGraph;
@@ -65,13 +59,14 @@ struct Verdict {
   std::optional<double> added_cores;
   std::optional<double> projected_p99_ms;
   std::vector<std::string> notices;
+  std::shared_ptr<ResultFeed> preview;  // What a dry run's trial gave.
 };
 
 // Runs many queries as one graph, and keeps them across restarts. docs/architecture.md says how.
 //
 // Its methods are safe for any thread. Those that change something return at once, and is_settled()
 // says when that has happened and is durable. It must outlive the scheduler's run.
-class Node {
+class Node final : public Monitor {
  public:
   enum class Intent { Add, Replace, Resume };
 
@@ -79,6 +74,8 @@ class Node {
   Node(Scheduler& scheduler, StateFolder& folder, NodeSettings settings);
   ~Node();
 
+  // Only compiles. It may block. Throws SqlError.
+  void check(Script script) const;
   // Compiles a script, and starts a trial if admission needs one. To resume, only the name counts.
   // It may block. Throws SqlError, Conflict or NoSuchQuery.
   std::shared_ptr<Application> apply(QuerySpec spec, Intent intent, bool is_dry_run);
@@ -99,13 +96,12 @@ class Node {
   // Returns done(), sooner if that comes true. It is asked whenever the node has changed.
   bool await(const std::function<bool()>& done, int64_t millis) const;
 
-  std::vector<QueryStatus> queries() const;
-  // With its steps. Throws NoSuchQuery.
-  QueryStatus query(const std::string& name) const;
-  NodeStatus status() const;
   std::map<std::string, std::string> catalog() const;
-  // Throws NoSuchQuery, or Conflict if it is no SELECT.
-  std::shared_ptr<ResultFeed> results(const std::string& name) const;
+  NodeStatus status() const override;
+  std::vector<QueryStatus> queries() const override;
+  std::vector<GraphStep> graph() const override;
+  QueryStatus query(const std::string& name) const override;
+  std::shared_ptr<ResultFeed> results(const std::string& name) const override;
 
  private:
   std::unique_ptr<NodeGraph> graph_;

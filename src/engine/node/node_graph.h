@@ -30,10 +30,10 @@ class NodeGraph {
   void consider(const std::shared_ptr<Application>& application);
   Verdict decide(Application& application);
 
-  // In accounts.cpp.
-  QueryStatus status_of(const Query& query, const std::map<std::string, double>& projections,
-                        bool with_steps) const;
-  std::map<std::string, double> projections() const;
+  // In showing.cpp.
+  std::vector<QueryStatus> statuses() const;
+  QueryStatus status_in_full(const Query& query) const;
+  std::vector<GraphStep> graph() const;
   NodeStatus status() const;
 
   std::mutex mutex;
@@ -148,8 +148,15 @@ class NodeGraph {
   RowCounts counts_of(const Version& version) const;
   void tend_accounts();
   void sample();
+  void add_to_timeline(Query& query, double seconds) const;
   static void set_urgency(Part& part);
   static void set_urgency(Segment& segment, std::optional<int64_t> latency_ms);
+
+  // In showing.cpp.
+  class Picture;
+  std::map<std::string, double> projections() const;
+  QueryStatus status_of(const Query& query, const std::map<std::string, double>& projections,
+                        Picture& picture) const;
 
   Scheduler& scheduler_;
   StateFolder& folder_;

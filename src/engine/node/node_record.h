@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "compose/sharing.h"
-#include "engine/node/query.h"
+#include "engine/monitor/query.h"
 #include "engine/node/script_catalog.h"
 #include "state/manifest.h"
 

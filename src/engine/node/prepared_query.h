@@ -9,7 +9,7 @@
 
 #include "compose/window_starts.h"
 #include "connectors/connector.h"
-#include "engine/node/query.h"
+#include "engine/monitor/query.h"
 #include "engine/state_identity.h"
 #include "sql/compile.h"
 

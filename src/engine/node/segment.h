@@ -9,6 +9,7 @@
 #include "compose/admission.h"
 #include "compose/sharing.h"
 #include "engine/job.h"
+#include "engine/monitor/steps.h"
 #include "engine/node/errands.h"
 #include "engine/seams.h"
 #include "runtime/crew.h"
@@ -90,6 +91,7 @@ class Segment final : private OutputKeeper {
   // Requires: it is open.
   const Job& job() const { return job_; }
 
+  Gauges gauges;
   // For the node's cost model.
   Work work;
   struct Sample {

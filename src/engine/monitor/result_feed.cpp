@@ -1,4 +1,4 @@
-#include "engine/node/result_feed.h"
+#include "engine/monitor/result_feed.h"
 
 #include <algorithm>
 
@@ -10,26 +10,15 @@ constexpr size_t kReadBytes = 8 << 20;
 
 }  // namespace
 
-class ResultFeed::Writer final : public Sink {
- public:
-  explicit Writer(std::shared_ptr<ResultFeed> feed) : feed_(std::move(feed)) {}
-
-  bool has_room() override { return true; }
-  void write(const Batch& batch) override { feed_->add(batch); }
-  bool finish(bool) override { return true; }
-
- private:
-  std::shared_ptr<ResultFeed> feed_;
-};
-
-std::unique_ptr<Sink> ResultFeed::make_sink() {
-  return std::make_unique<Writer>(shared_from_this());
+std::function<void(const Batch&)> ResultFeed::onlooker() {
+  return [feed = shared_from_this()](const Batch& batch) { feed->add(batch); };
 }
 
 void ResultFeed::add(const Batch& batch) {
   const std::lock_guard lock(mutex_);
-  kept_.push_back({std::exchange(end_, end_ + batch.rows), batch});
-  bytes_ += batch.bytes();
+  kept_.push_back(
+      {std::exchange(end_, end_ + batch.rows), {batch.rows, batch.columns, batch.changes}});
+  bytes_ += kept_.back().batch.bytes();
   for (; bytes_ > (was_read_ ? kReadBytes : kUnreadBytes) && kept_.size() > 1; kept_.pop_front())
     bytes_ -= kept_.front().batch.bytes();
   changed_.notify_all();

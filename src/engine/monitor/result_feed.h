@@ -2,23 +2,29 @@
 
 #include <condition_variable>
 #include <deque>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <optional>
 
-#include "runtime/sink.h"
+#include "plan/plan.h"
 
 namespace weir {
 
-// The latest results of a SELECT, for those who watch it. It never holds the query back: a reader
+// The latest results of a query, for those who watch it. It never holds the query back: a reader
 // that falls behind is told how many rows it has missed. Safe for any thread.
 class ResultFeed : public std::enable_shared_from_this<ResultFeed> {
  public:
   ResultFeed(Schema schema, bool updates) : schema_(std::move(schema)), updates_(updates) {}
 
+  static std::shared_ptr<ResultFeed> of(const PlanNode& sink) {
+    return std::make_shared<ResultFeed>(sink.schema, sink.inputs[0]->updates);
+  }
+
   const Schema& schema() const { return schema_; }
   bool updates() const { return updates_; }
-  std::unique_ptr<Sink> make_sink();
+  // For JobOptions.
+  std::function<void(const Batch&)> onlooker();
   // The first reason stands.
   void close(std::string_view reason);
   std::string reason() const;
@@ -34,8 +40,6 @@ class ResultFeed : public std::enable_shared_from_this<ResultFeed> {
   uint64_t end() const;
 
  private:
-  class Writer;
-
   void add(const Batch& batch);
 
   Schema schema_;

@@ -7,6 +7,8 @@
 #include <vector>
 
 #include "base/error.h"
+#include "engine/monitor/diagnosis.h"
+#include "engine/monitor/timeline.h"
 #include "runtime/source.h"
 
 namespace weir {
@@ -40,19 +42,6 @@ struct Joining {
 
   Timestamp highest_time = kNoWatermark;  // Its windows start after this.
   std::vector<Split> splits;
-};
-
-// One operator of a query, and how many queries it serves.
-struct QueryStep {
-  int64_t part = 0;  // Steps with the same number run together.
-  size_t queries = 1;
-  std::string name;
-  std::string details;
-  std::vector<size_t> workers;
-  int64_t rows_in = 0;
-  int64_t rows_out = 0;
-  int64_t cpu_ns = 0;
-  int64_t state_bytes = 0;
 };
 
 struct RowCounts {
@@ -95,7 +84,19 @@ struct QueryStatus {
   double cores_alone = 0;
 
   std::vector<std::string> warnings;  // The last few.
-  std::vector<QueryStep> steps;
+  Diagnosis diagnosis;
+
+  // These are left out of a list.
+  int64_t now_ns = 0;
+  std::vector<Step> steps;
+  std::deque<Timeline::Point> points;
+  std::deque<Timeline::Checkpoint> checkpoints;
+};
+
+// A step among those of all queries.
+struct GraphStep {
+  Step step;
+  std::vector<std::string> queries;
 };
 
 struct NodeStatus {
@@ -109,6 +110,7 @@ struct NodeStatus {
   int64_t state_bytes = 0;
   int64_t memory_bytes = 0;
   int64_t checkpoint = 0;
+  bool is_read_only = false;
   std::string trouble;  // Why nothing can be stored just now.
 };
 

@@ -1,0 +1,95 @@
+import type { JSX } from "preact";
+import { useEffect, useRef } from "preact/hooks";
+import uPlot from "uplot";
+import "uplot/dist/uPlot.min.css";
+import { useWidth } from "./hooks";
+import type { Series } from "./model";
+import { colorOf } from "./theme";
+
+export interface Line {
+  label: string;
+  values: Series;
+  isLimit?: boolean;
+}
+
+interface Props {
+  timesMs: number[];
+  lines: Line[];
+  format: (value: number) => string;
+  empty: string;
+}
+
+const HEIGHT = 150;
+
+function optionsFor({ lines, format }: Props): uPlot.Options {
+  const faint = { stroke: () => colorOf("--line"), width: 1 };
+  const axis = { stroke: () => colorOf("--dim"), grid: faint, ticks: { show: false } };
+  const clock = (seconds: number): string => new Date(1000 * seconds).toISOString().slice(11, 19);
+  return {
+    width: 0,
+    height: HEIGHT,
+    cursor: { drag: { x: false, y: false } },
+    scales: {
+      y: { range: (_, least, most) => [Math.min(0, 1.1 * least), most > 0 ? 1.1 * most : 1] },
+    },
+    axes: [
+      {
+        ...axis,
+        size: 28,
+        space: 80,
+        incrs: [1, 2, 5, 10, 30, 60, 300, 900, 3600, 21600, 86400, 864000, 31536000],
+        values: (_, ticks) => ticks.map(clock),
+      },
+      { ...axis, size: 68, values: (_, ticks) => ticks.map(format) },
+    ],
+    series: [
+      {
+        label: "UTC",
+        value: (_, seconds: number | null) => (seconds === null ? "" : clock(seconds)),
+      },
+      ...lines.map((line, index): uPlot.Series => ({
+        label: line.label,
+        stroke: () => colorOf(line.isLimit ? "--bad" : `--series-${index}`),
+        dash: line.isLimit ? [5, 5] : undefined,
+        width: 1.5,
+        spanGaps: true,
+        points: { show: !line.isLimit && line.values.length < 3 ? true : false },
+        value: (_, value: number | null) => (value === null ? "" : format(value)),
+      })),
+    ],
+  };
+}
+
+/** Lines over time. */
+export function Chart(props: Props): JSX.Element {
+  const holder = useRef<HTMLDivElement>(null);
+  const plot = useRef<uPlot | null>(null);
+  const width = useWidth(holder);
+  const hasData = props.lines.some(
+    (line) => !line.isLimit && line.values.some((value) => value !== null),
+  );
+  useEffect(() => {
+    if (!holder.current || !hasData) return;
+    const made = (plot.current = new uPlot(optionsFor(props), [[]], holder.current));
+    const redraw = (): void => made.redraw();
+    addEventListener("theme", redraw);
+    return () => {
+      removeEventListener("theme", redraw);
+      plot.current = null;
+      made.destroy();
+    };
+  }, [hasData, props.timesMs.length < 3, JSON.stringify(props.lines.map((line) => line.label))]);
+  useEffect(() => {
+    plot.current?.setData([
+      props.timesMs.map((time) => time / 1000),
+      ...props.lines.map((line) => line.values),
+    ]);
+    if (plot.current?.width !== width) plot.current?.setSize({ width, height: HEIGHT });
+  });
+  return (
+    <div class="chart">
+      {!hasData && <p class="empty">{props.empty}</p>}
+      <div ref={holder} />
+    </div>
+  );
+}

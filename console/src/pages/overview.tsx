@@ -1,0 +1,202 @@
+import type { JSX } from "preact";
+import { get, pathOf } from "../api";
+import * as format from "../format";
+import { coresOf } from "../graph/boxes";
+import { GraphView } from "../graph/graph_view";
+import { OperatorPanel } from "../graph/operator_panel";
+import { usePolled } from "../hooks";
+import type { NodeStatus, Operator, Query, QueryInFull } from "../model";
+import { linkTo, linkToQuery, setParameter } from "../route";
+import { Bar, Card, Failure, Loading, missesTarget, Tile } from "../widgets";
+import { QueriesTable } from "./queries_table";
+
+const MOST_LISTED = 5;
+
+function complaintOf(query: Query): string {
+  if (query.state === "failed")
+    return `It has failed: ${query.error?.split("\n")[0]?.replace("error: ", "")}`;
+  if (query.state === "recovering") return "It is going on from its last checkpoint.";
+  if (query.diagnosis.trouble) return query.diagnosis.text;
+  return missesTarget(query)
+    ? `Its p99 of ${format.millis(query.p99_ms)} misses its target of ${format.millis(query.latency_target_ms)}.`
+    : "";
+}
+
+function Troubles({ queries }: { queries: Query[] }): JSX.Element {
+  const troubled = queries.filter(complaintOf);
+  return (
+    <Card title="What is stuck">
+      {troubled.length === 0 && (
+        <p class="good">Nothing: no query is stalled, has failed or misses its target.</p>
+      )}
+      {troubled.slice(0, MOST_LISTED).map((query) => (
+        <p key={query.name} class="notice warning">
+          <a href={linkToQuery(query.name)}>{query.name}</a> {complaintOf(query)}
+        </p>
+      ))}
+      {troubled.length > MOST_LISTED && (
+        <p class="dim">And {troubled.length - MOST_LISTED} more, in the list below.</p>
+      )}
+    </Card>
+  );
+}
+
+function Dearest({ operators }: { operators: Operator[] }): JSX.Element {
+  const total = coresOf(operators);
+  const dearest = operators
+    .filter((one) => one.cores > 0)
+    .sort((a, b) => b.cores - a.cores)
+    .slice(0, MOST_LISTED);
+  return (
+    <Card title="Where the CPU goes">
+      {dearest.length === 0 && <p class="dim">No operator is working.</p>}
+      <div class="bars">
+        {dearest.map((operator) => (
+          <>
+            <a class="clip" href={linkTo("", { operator: operator.id })}>
+              {operator.name}{" "}
+              <span class="dim">
+                in{" "}
+                {operator.queries > 1 ? `${operator.queries} queries` : operator.query_names?.[0]}
+              </span>
+            </a>
+            <Bar share={operator.cores / total} />
+            <span class="number">{format.percent(operator.cores / total)}</span>
+          </>
+        ))}
+      </div>
+    </Card>
+  );
+}
+
+function Tiles({ node, queries }: { node: NodeStatus; queries: Query[] }): JSX.Element {
+  const running = queries.filter((query) => query.state === "running").length;
+  return (
+    <div class="tiles">
+      <Tile
+        label="Queries"
+        value={format.count(queries.length)}
+        note={`${format.count(running)} running`}
+      />
+      <Tile
+        label="CPU"
+        value={`${format.cores(node.cores)} cores`}
+        note={`of ${node.spare_cores.toFixed(1)} that it may use`}
+      />
+      {!node.read_only && (
+        <Tile
+          label="Sharing saves"
+          value={`${format.cores(node.saved_cores)} cores`}
+          note="against each query alone"
+        />
+      )}
+      {!node.read_only && (
+        <Tile
+          label="Busiest worker"
+          value={format.percent(Math.max(...node.worker_loads))}
+          note={`of ${format.counted(node.worker_loads.length, "worker")}`}
+        />
+      )}
+      <Tile
+        label="State"
+        value={format.bytes(node.state_bytes)}
+        note={`of at most ${format.bytes(node.memory_limit_bytes)}`}
+      />
+    </div>
+  );
+}
+
+function Picked({ operator }: { operator: Operator }): JSX.Element {
+  const name = operator.query_names?.[0] ?? "";
+  const query = usePolled(
+    () => get<QueryInFull>(pathOf(name)),
+    `${name} ${operator.id}`,
+    () => 10_000,
+  );
+  return <OperatorPanel operator={operator} query={query.data} />;
+}
+
+/** A filter is a part of a name, or whole names that each end in a comma. */
+function matcher(filter: string): (name: string) => boolean {
+  const names = new Set(filter.split(",").map((name) => name.trim()));
+  return (name) =>
+    filter.includes(",")
+      ? names.has(name)
+      : name.toLowerCase().includes(filter.trim().toLowerCase());
+}
+
+export function Overview({ parameters }: { parameters: URLSearchParams }): JSX.Element {
+  const { data, error } = usePolled(
+    () => Promise.all([get<NodeStatus>("node"), get<Query[]>("queries"), get<Operator[]>("graph")]),
+    "",
+    // The node's work for one answer grows with its queries.
+    ([, queries]) => 1000 + 15 * queries.length,
+  );
+  if (!data) return error === undefined ? <Loading /> : <Failure error={error} />;
+  const [node, queries, operators] = data;
+  const filter = parameters.get("filter") ?? "";
+  const matches = matcher(filter);
+  const shown = operators.filter((operator) => operator.query_names?.some(matches));
+  const picked = shown.find((operator) => operator.id === parameters.get("operator"));
+  const search = (
+    <input
+      type="search"
+      id="filter"
+      aria-label="Filter queries"
+      placeholder="Filter queries ( / )"
+      value={filter}
+      onInput={(event) => setParameter("filter", event.currentTarget.value)}
+    />
+  );
+  return (
+    <>
+      <Failure error={error} retries />
+      {node.trouble && <p class="notice error">No checkpoint can be stored: {node.trouble}</p>}
+      <Tiles node={node} queries={queries} />
+      {queries.length === 0 ? (
+        <div class="card empty">
+          <p>No query is running.</p>
+          {!node.read_only && (
+            <a class="button primary" href={linkTo("new")}>
+              Write the first
+            </a>
+          )}
+        </div>
+      ) : (
+        <>
+          <div class="halves">
+            <Troubles queries={queries} />
+            <Dearest operators={operators} />
+          </div>
+          <Card
+            title="Graph"
+            tools={
+              <>
+                <span class="dim grow">Pick an operator to see its SQL</span>
+                {search}
+              </>
+            }
+          >
+            {shown.length === 0 ? (
+              <p class="empty">No running query{filter && " has such a name"}.</p>
+            ) : (
+              <GraphView
+                operators={shown}
+                queries={queries.filter((query) => matches(query.name))}
+                totalCores={coresOf(operators)}
+                picked={picked?.id ?? ""}
+                pick={(id) => setParameter("operator", id)}
+                open={(names) => (location.hash = linkTo("", { filter: `${names.join()},` }))}
+              />
+            )}
+            {picked && <Picked operator={picked} />}
+          </Card>
+          <QueriesTable
+            queries={queries.filter((query) => matches(query.name))}
+            order={parameters.get("sort") ?? "Name"}
+          />
+        </>
+      )}
+    </>
+  );
+}
