@@ -21,6 +21,19 @@ interface Props {
 
 const HEIGHT = 150;
 
+/** The value under the pointer, and otherwise the latest. */
+function legend(format: (value: number) => string): uPlot.Series.Value {
+  return (plot, value: number | null, series, index) => {
+    const shown =
+      index === null
+        ? Array.from<number | null | undefined>(plot.data[series] ?? []).findLast(
+            (one) => typeof one === "number",
+          )
+        : value;
+    return typeof shown === "number" ? format(shown) : "–";
+  };
+}
+
 function optionsFor({ lines, format }: Props): uPlot.Options {
   const faint = { stroke: () => colorOf("--line"), width: 1 };
   const axis = { stroke: () => colorOf("--dim"), grid: faint, ticks: { show: false } };
@@ -28,6 +41,7 @@ function optionsFor({ lines, format }: Props): uPlot.Options {
   return {
     width: 0,
     height: HEIGHT,
+    padding: [8, 28, 0, 0],
     cursor: { drag: { x: false, y: false } },
     scales: {
       y: { range: (_, least, most) => [Math.min(0, 1.1 * least), most > 0 ? 1.1 * most : 1] },
@@ -43,18 +57,15 @@ function optionsFor({ lines, format }: Props): uPlot.Options {
       { ...axis, size: 68, values: (_, ticks) => ticks.map(format) },
     ],
     series: [
-      {
-        label: "UTC",
-        value: (_, seconds: number | null) => (seconds === null ? "" : clock(seconds)),
-      },
+      { label: "UTC", value: legend(clock) },
       ...lines.map((line, index): uPlot.Series => ({
         label: line.label,
         stroke: () => colorOf(line.isLimit ? "--bad" : `--series-${index}`),
         dash: line.isLimit ? [5, 5] : undefined,
         width: 1.5,
         spanGaps: true,
-        points: { show: !line.isLimit && line.values.length < 3 ? true : false },
-        value: (_, value: number | null) => (value === null ? "" : format(value)),
+        points: { show: !line.isLimit && line.values.length < 3 },
+        value: legend(format),
       })),
     ],
   };

@@ -37,6 +37,14 @@ export function millis(value: number | null): string {
   ]);
 }
 
+export function perRow(nanos: number): string {
+  return `${scaled(nanos, [
+    [1, "ns"],
+    [1e3, "µs"],
+    [1e6, "ms"],
+  ])}/row`;
+}
+
 export function cores(value: number): string {
   return value > 0 && value < 0.0005 ? "<0.001" : value.toFixed(value < 0.1 && value > 0 ? 3 : 2);
 }

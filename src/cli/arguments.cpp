@@ -162,7 +162,7 @@ std::vector<CLI::App*> add_client_commands(CLI::App& app, Arguments& arguments, 
   CLI::App* top = app.add_subcommand("top", "Watch each query's latency and CPU");
   top->add_flag("--once", arguments.once, "Print one screen, as it does when not on a terminal");
   CLI::App* watch =
-      app.add_subcommand("watch", "Print a SELECT's results as they come, as JSON lines");
+      app.add_subcommand("watch", "Print a query's results as they come, as JSON lines");
   for (CLI::App* command : {list, cancel, stop, resume, watch}) {
     command->add_option("name", arguments.query_name, "The query")
         ->type_name("NAME")

@@ -116,9 +116,10 @@ JobBuilder::Stream JobBuilder::add_window(const PlanNode& node, Stream stream,
     }
     chain(stream, add_operator("KeyBy", keys, node.span, {stream.producer}), make_key_by(shape));
     if (combines) {
-      const std::string details =
-          half == Seams::Half::ToSlices ? "slices of " + format_duration(shape.window.size_ms) : "";
-      chain(stream, add_operator("Combine", details, node.span, {stream.producer}),
+      const bool is_shared = half == Seams::Half::ToSlices;
+      const std::string details = is_shared ? "of " + format_duration(shape.window.size_ms) : "";
+      chain(stream,
+            add_operator(is_shared ? "Slices" : "Combine", details, node.span, {stream.producer}),
             [&](const OperatorContext& context) { return make_combiner(shape, context); });
     }
   }

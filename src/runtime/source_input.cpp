@@ -78,8 +78,9 @@ void SourceInput::publish_if_due() {
 }
 
 void SourceInput::publish() {
-  constexpr int64_t kViewNs = 250 * kNanosPerMilli;
-  next_view_ns_ = task_.scheduler().clock().steady_ns() + kViewNs;
+  draft_.time = task_.scheduler().clock().now();
+  next_view_ns_ =
+      task_.scheduler().clock().steady_ns() + SourceView::kLongestAgeMs * kNanosPerMilli;
   has_news_ = has_late_sample_ = false;
   draft_.is_idle = idle_;
   draft_.watermark = meter_.watermark;

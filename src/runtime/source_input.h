@@ -62,7 +62,7 @@ class SourceInput final : public Input {
   FrozenState freeze() const override;
   void restore(const StateImage& image);
 
-  // For any thread. It is at most a quarter of a second behind.
+  // For any thread.
   std::shared_ptr<const SourceView> view() const;
   // Requires: the task has finished.
   const SourceReport& report() const { return report_; }

@@ -23,6 +23,9 @@ struct SourceView {
     std::string fault;
   };
 
+  static constexpr int64_t kLongestAgeMs = 250;  // Unless nothing has changed since.
+
+  Timestamp time = 0;
   std::string table;
   std::string name;  // Of what it looks for splits in.
   bool has_event_time = false;

@@ -51,7 +51,7 @@ TEST(SiblingWindows, ReadEachRowOnce) {
       storage, kTrades + windowed("TUMBLE", "INTERVAL '1' SECOND", "COUNT(*)") + " UNION ALL " +
                    windowed("TUMBLE", "INTERVAL '5' SECOND", "SUM(price % 7)") + " UNION ALL " +
                    windowed("HOP", "INTERVAL '2' SECOND, INTERVAL '6' SECOND", "MAX(quantity)"));
-  EXPECT_EQ(count_of(job, "Combine"), 1);
+  EXPECT_EQ(count_of(job, "Slices"), 1);
   EXPECT_EQ(count_of(job, "WindowAggregate"), 3);
 }
 

@@ -23,7 +23,7 @@ function marksFor(operators: Operator[], queries: Query[]): Map<string, string> 
   if (limited.length > 0)
     return new Map(limited.map((query) => [query.diagnosis.bottleneck, "bottleneck"]));
   const dearest = [...operators].sort((a, b) => b.cores - a.cores)[0];
-  return new Map(dearest && dearest.cores > 0 ? [[dearest.id, "next bottleneck"]] : []);
+  return new Map(dearest && dearest.cores > 0.002 ? [[dearest.id, "next bottleneck"]] : []);
 }
 
 function OperatorFace({ operator, share }: { operator: Operator; share: number }): JSX.Element {
@@ -42,7 +42,7 @@ function OperatorFace({ operator, share }: { operator: Operator; share: number }
         <span>{format.percent(share)} CPU</span>
       </span>
       <span class="line dim">
-        <span>{nanos === null ? "no rows yet" : `${format.brief(nanos)} ns/row`}</span>
+        <span>{nanos === null ? "no rows yet" : format.perRow(nanos)}</span>
         {operator.blocked >= 0.05 && (
           <span class="warn">{format.percent(operator.blocked)} held</span>
         )}

@@ -1,7 +1,7 @@
 import dagre from "@dagrejs/dagre";
 import type { Box } from "./boxes";
 
-export const BOX = { width: 196, height: 84, foldedHeight: 46 };
+export const BOX = { width: 206, height: 84, foldedHeight: 46 };
 
 export interface Layout {
   width: number;
@@ -20,7 +20,7 @@ export function layOut(boxes: Box[]): Layout {
   graph.setGraph({
     rankdir: "LR",
     align: "UL",
-    nodesep: 10,
+    nodesep: 14,
     edgesep: 4,
     ranksep: 36,
     marginx: 4,

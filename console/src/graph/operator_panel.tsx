@@ -22,7 +22,7 @@ export function OperatorPanel({
   const figures = {
     In: `${format.brief(operator.rate_in)}/s, ${format.count(operator.rows_in)} in all`,
     Out: `${format.brief(operator.rate_out)}/s, ${format.count(operator.rows_out)} in all`,
-    CPU: `${format.cores(operator.cores)} cores${nanos === null ? "" : `, ${format.brief(nanos)} ns/row`}`,
+    CPU: `${format.cores(operator.cores)} cores${nanos === null ? "" : `, ${format.perRow(nanos)}`}`,
     State: format.bytes(operator.state_bytes),
     "Held back": `${format.percent(operator.blocked)} of the time`,
   };

@@ -58,6 +58,7 @@ function Dearest({ operators }: { operators: Operator[] }): JSX.Element {
               <span class="dim">
                 in{" "}
                 {operator.queries > 1 ? `${operator.queries} queries` : operator.query_names?.[0]}
+                {operator.details && `: ${operator.details}`}
               </span>
             </a>
             <Bar share={operator.cores / total} />

@@ -12,7 +12,7 @@ function roleOf(
   if (!source.event_time) return "no event time";
   if (split.holds)
     return <span class={`badge ${isStalled ? "stalled" : "shared"}`}>holds the watermark</span>;
-  return split.waited_for ? "" : "idle, not waited for";
+  return split.waited_for ? "" : "not waited for";
 }
 
 export function Watermarks({ query }: { query: QueryInFull }): JSX.Element {

@@ -91,7 +91,7 @@ function Tiles({ query }: { query: QueryInFull }): JSX.Element {
   const aim =
     target === null
       ? "no target"
-      : `target ${format.millis(target)}, missed by ${format.percent(query.results_over_target / query.results)}`;
+      : `target ${format.millis(target)}, ${format.percent(query.results_over_target / query.results)} over it`;
   return (
     <div class="tiles">
       <Tile
@@ -208,8 +208,10 @@ export function QueryPage({
       </div>
       <Failure error={failure} />
       <Finding query={query} />
+      {query.diagnosis.trouble && <Watermarks query={query} />}
       <Tiles query={query} />
       <Charts query={query} />
+      <LiveResults query={query} />
       <Card
         title="Operators"
         tools={query.operators.length > 0 && <span class="dim grow">Pick one to see its SQL</span>}
@@ -225,8 +227,7 @@ export function QueryPage({
         )}
         {picked ? <OperatorPanel operator={picked} query={query} /> : <SqlView text={query.sql} />}
       </Card>
-      <LiveResults query={query} />
-      <Watermarks query={query} />
+      {!query.diagnosis.trouble && <Watermarks query={query} />}
       <div class="halves">
         <Losses query={query} />
         <Checkpoints query={query} />

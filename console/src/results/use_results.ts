@@ -28,11 +28,12 @@ export function useResults(name: string, state: string): Results {
         for (const { type, data } of events) {
           if (type === "columns") columns = JSON.parse(data) as Columns;
           if (type === "end") goesOn = data.includes("restarted") || data.includes("shut down");
-          if (type === "gap") hasGaps = true;
+          if (type === "gap" && count > 0) hasGaps = true;
+          if (type === "") ++count;
           // A row that is shown may have been taken back among those that were missed.
           if (type === "gap" && columns?.updates) table = new RowTable();
           if (type === "" && columns)
-            table.apply(parseChange(data, columns), columns.updates ? undefined : String(++count));
+            table.apply(parseChange(data, columns), columns.updates ? undefined : String(count));
         }
         if (events.length > 0) setResults({ columns, rows: table.list(), hasGaps });
       };

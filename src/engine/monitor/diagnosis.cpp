@@ -83,9 +83,10 @@ void explain_watermark(const std::vector<Step>& steps, int64_t now_ns, Diagnosis
                 "No window can close: {} has had no row for {}, and holds the watermark at "
                 "{}.",
                 input, length_of(quiet_ns), format_time(holder.watermark));
-  diagnosis.hint = holder.rivals > 0 ? "To go on with the other inputs meanwhile, SET "
-                                       "'table.exec.source.idle-timeout' = '10 s'."
-                                     : "A window closes when a later row arrives.";
+  diagnosis.hint = holder.rivals > 0 || source.split_count > 1
+                       ? "To go on with the other inputs meanwhile, SET "
+                         "'table.exec.source.idle-timeout' = '10 s'."
+                       : "A window closes when a later row arrives.";
 }
 
 // Where the rows end, if none reaches a sink.
@@ -159,7 +160,8 @@ std::optional<double> lag_ms(const std::vector<std::shared_ptr<const SourceView>
   for (const auto& source : sources) {
     if (source->has_ended || (source->has_event_time && source->watermark == kNoWatermark))
       continue;
-    const double lag = source->has_event_time ? static_cast<double>(now - source->watermark)
+    const Timestamp seen = std::max(source->time, now - SourceView::kLongestAgeMs);
+    const double lag = source->has_event_time ? static_cast<double>(seen - source->watermark)
                                               : static_cast<double>(source->wait_ns) / 1e6;
     longest = std::max(lag, longest.value_or(0));
   }

@@ -19,7 +19,7 @@ double seconds(int64_t nanos) { return static_cast<double>(nanos) / 1e9; }
 Segment::Sample read_meters(Segment& segment, bool& has_sources) {
   const Crew& crew = segment.crew();
   Segment::Sample sample{crew.step_ns.get(), crew.chore_ns.get(), crew.steps.get()};
-  bool is_after_window = false;
+  bool is_after_window = segment.follows_window;
   for (const JobOperator& step : segment.job().operators()) {
     const Meter& meter = step.meter;
     sample.io_ns += meter.io_cpu_ns.get();
@@ -30,7 +30,6 @@ Segment::Sample read_meters(Segment& segment, bool& has_sources) {
     is_after_window |= meter.windows_fired.get() > 0;
     has_sources |= step.role == JobOperator::Role::Source;
   }
-  if (segment.follows_window) sample.burst_ns = sample.step_ns;
   return sample;
 }
 

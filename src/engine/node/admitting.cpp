@@ -338,7 +338,9 @@ void NodeGraph::weigh(Version& version, const Query* known, Verdict& verdict) co
   place(load);
   version.reservation.assign(load.works.begin() + static_cast<ptrdiff_t>(first_new),
                              load.works.end());
-  if (!settings_.admits_all && (version.estimates || client.target))
+  const bool has_target =
+      std::ranges::any_of(load.clients, [](const Client& one) { return one.target.has_value(); });
+  if (!settings_.admits_all && has_target && (version.estimates || client.target))
     verdict.refusal = judge(load, first_new);
   if (client.target && !prepared.can_run_twice())
     verdict.notices.emplace_back(
