@@ -193,6 +193,7 @@ class SafetyTest(NodeTest):
             (411, "", {"Content_Encoding": "gzip"}),
             (400, "[" * 100_000, {}),
             (400, json.dumps({"sql": 1}), {}),
+            (400, json.dumps({"name": "q", "sql": "SELECT 'x://h?password=***'"}), {}),
             (400, json.dumps({"name": "../q", "sql": "SELECT 1"}), {}),
             (400, script, {f"X_{n}": "x" * 1000 for n in range(70)}),
             (200, script + " " * 9000, {"Origin": self.url, "Content_Type": form}),

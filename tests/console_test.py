@@ -141,6 +141,17 @@ class ConsoleTest(NodeTest):
         page.keyboard.press("o")
         shows(self.card("Graph"))
 
+    def test_results_that_update_have_a_row_for_each_key(self):
+        self.serve()
+        counts = "SELECT ticker, LEAST(COUNT(*), 30) FROM t GROUP BY ticker"
+        keyed = "CREATE TABLE s (k STRING PRIMARY KEY NOT ENFORCED, n BIGINT)"
+        keyed += " WITH ('connector' = 'stream');"
+        for name, start in (("select", ""), ("upsert", keyed + "INSERT INTO s ")):
+            self.submit(name, TRADES.replace("'1000'", "'20'") + start + counts)
+            self.open(f"query?name={name}")
+            rows = self.card("Results").locator(".rows tbody tr")
+            expect(rows).to_have_text([re.compile("T-[01]30")] * 2)
+
     def test_sign_in_and_a_lost_connection(self):
         (self.folder / "token").write_text("open sesame\n")
         self.serve("--token-file", "token")

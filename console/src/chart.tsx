@@ -21,6 +21,10 @@ interface Props {
 
 const HEIGHT = 150;
 
+function isSparse(line: Line): boolean {
+  return line.values.filter((value) => value !== null).length < 3;
+}
+
 /** The value under the pointer, and otherwise the latest. */
 function legend(format: (value: number) => string): uPlot.Series.Value {
   return (plot, value: number | null, series, index) => {
@@ -64,7 +68,7 @@ function optionsFor({ lines, format }: Props): uPlot.Options {
         dash: line.isLimit ? [5, 5] : undefined,
         width: 1.5,
         spanGaps: true,
-        points: { show: !line.isLimit && line.values.length < 3 },
+        points: { show: !line.isLimit && isSparse(line) },
         value: legend(format),
       })),
     ],
@@ -89,7 +93,7 @@ export function Chart(props: Props): JSX.Element {
       plot.current = null;
       made.destroy();
     };
-  }, [hasData, props.timesMs.length < 3, JSON.stringify(props.lines.map((line) => line.label))]);
+  }, [hasData, JSON.stringify(props.lines.map((line) => [line.label, isSparse(line)]))]);
   useEffect(() => {
     plot.current?.setData([
       props.timesMs.map((time) => time / 1000),

@@ -16,6 +16,7 @@ export interface Operator {
   inputs: string[];
   name: string;
   details: string;
+  role: "source" | "step" | "sink";
   queries: number;
   rows_in: number;
   rows_out: number;
@@ -90,6 +91,8 @@ export interface QueryInFull extends Query {
 export interface Columns {
   columns: { name: string; type: string }[];
   updates: boolean;
+  table: string;
+  key: string[];
 }
 
 export interface Submission {

@@ -214,7 +214,8 @@ void SourceInput::deliver(size_t limit) {
   const int64_t now_ns = task_.scheduler().clock().steady_ns();
   meter_.last_born_ns = born_ns_ = is_dated ? rows_.born_ns : now_ns;
   draft_.wait_ns = now_ns - born_ns_;
-  if (has_rows) member_->read_ns = now_ns;
+  if (const int64_t last_ns = has_rows ? std::exchange(member_->read_ns, now_ns) : 0; last_ns != 0)
+    member_->gap_ns = std::max(now_ns - last_ns, member_->gap_ns - member_->gap_ns / 8);
   has_news_ = true;
   if (meter_.first_born_ns == 0) meter_.first_born_ns = born_ns_;
   const bool can_tell = settings_.time_column && has_rows &&

@@ -16,6 +16,7 @@ struct SourceView {
     Timestamp watermark = kNoWatermark;
     bool is_waited_for = true;  // Otherwise it is idle, or at its end for now.
     int64_t read_ns = 0;        // When it last gave rows. 0 if it has not.
+    int64_t gap_ns = 0;         // About the longest time between its rows, of late.
   };
 
   struct Sample {

@@ -233,8 +233,8 @@ void SplitSet::describe(SourceView& view) const {
   view.split_count = members_.size();
   view.splits.clear();
   const auto add = [&](const Member& member, bool is_waited_for) {
-    view.splits.push_back(
-        {member.split->name(), member.progress.watermark, is_waited_for, member.read_ns});
+    view.splits.push_back({member.split->name(), member.progress.watermark, is_waited_for,
+                           member.read_ns, member.gap_ns});
   };
   for (auto at = active_.begin(); at != active_.end() && view.splits.size() < kMostShown; ++at) {
     if (!(*at)->idle) add(**at, true);

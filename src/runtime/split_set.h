@@ -44,7 +44,8 @@ class SplitSet {
     RowMention mover;  // The row that set the watermark.
     bool idle = false;
     size_t last_turn = 0;  // Of a partition.
-    int64_t read_ns = 0;
+    int64_t read_ns = 0;   // These two are as SourceView has them.
+    int64_t gap_ns = 0;
   };
 
   struct Turn {

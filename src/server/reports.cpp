@@ -155,7 +155,10 @@ Json preview_of(ResultFeed& feed) {
 }  // namespace
 
 Json columns_of(const ResultFeed& feed) {
-  Json head = {{"columns", Json::array()}, {"updates", feed.updates()}};
+  Json head = {{"columns", Json::array()},
+               {"updates", feed.updates()},
+               {"table", feed.table()},
+               {"key", feed.key()}};
   for (const Field& field : feed.schema())
     head["columns"].push_back({{"name", field.name}, {"type", field.type.to_string()}});
   return head;

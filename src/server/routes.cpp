@@ -109,6 +109,13 @@ Answer submit(Node& node, const std::string& body) {
       throw refuse(fmt::format("the field {} has the wrong type", quote(key)));
     }
   }
+  for (const auto& [begin, end] : find_secrets(spec.script.text)) {
+    if (spec.script.text.substr(begin, end - begin) != kHidden) continue;
+    throw SqlError({std::make_shared<Script>(spec.script), static_cast<uint32_t>(begin),
+                    static_cast<uint32_t>(end)},
+                   "this secret was copied as it is shown, with stars in its place",
+                   "write it again");
+  }
   if (is_dry_run && spec.name.empty()) spec.name = "dry-run";
   return admit(node, std::move(spec), replaces ? Intent::Replace : Intent::Add, is_dry_run);
 }

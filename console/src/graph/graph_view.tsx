@@ -32,6 +32,7 @@ function OperatorFace({ operator, share }: { operator: Operator; share: number }
     <>
       <span class="line">
         <b>{operator.name}</b>
+        {operator.role === "sink" && <span class="name">{operator.query_names?.[0]}</span>}
         {operator.queries > 1 && <span class="badge shared">{operator.queries} queries</span>}
       </span>
       <span class="line dim">

@@ -1,7 +1,7 @@
 import dagre from "@dagrejs/dagre";
 import type { Box } from "./boxes";
 
-export const BOX = { width: 206, height: 84, foldedHeight: 46 };
+export const BOX = { width: 206, height: 90, foldedHeight: 46 };
 
 export interface Layout {
   width: number;

@@ -60,7 +60,11 @@ export function EditorPage({ parameters }: { parameters: URLSearchParams }): JSX
     () => 3000,
   );
   const change = (news: Partial<Submission>): void => setDraft((last) => ({ ...last, ...news }));
-  useEffect(() => sessionStorage.setItem(DRAFT, JSON.stringify(draft)), [draft]);
+  useEffect(() => {
+    // An edit that was left is no start for a new query.
+    if (!parameters.has("edit"))
+      sessionStorage.setItem(DRAFT, JSON.stringify({ ...draft, replace: false }));
+  }, [draft]);
   useEffect(() => {
     const name = parameters.get("edit");
     if (name === null) return;
@@ -91,7 +95,10 @@ export function EditorPage({ parameters }: { parameters: URLSearchParams }): JSX
     setDoing("");
   };
   // A verdict holds only for the script and the target that it was given on.
-  const isCurrent = outcome.of?.sql === draft.sql && outcome.of.latency_ms === draft.latency_ms;
+  const isCurrent =
+    outcome.of?.sql === draft.sql &&
+    outcome.of.latency_ms === draft.latency_ms &&
+    outcome.of.replace === draft.replace;
   const verdict = isCurrent ? outcome.verdict : undefined;
   const lacksName = draft.name === "" && (verdict?.steps.length ?? 0) > 0;
   const advice = !verdict
@@ -133,7 +140,7 @@ export function EditorPage({ parameters }: { parameters: URLSearchParams }): JSX
             run={() => void ask(true)}
           />
           <p class="fault bad" role="status">
-            {fault || (draft.sql.includes("'***'") && "A secret is shown as ***. Write it again.")}
+            {fault || (draft.sql.includes("***") && "A secret is shown as ***. Write it again.")}
           </p>
           <div class="row">
             <label class="row">
@@ -183,7 +190,11 @@ export function EditorPage({ parameters }: { parameters: URLSearchParams }): JSX
         </Card>
         <Catalog tables={tables} />
       </div>
-      <Failure error={isCurrent || !outcome.of ? outcome.error : undefined} />
+      <Failure
+        error={
+          (isCurrent && outcome.of?.name === draft.name) || !outcome.of ? outcome.error : undefined
+        }
+      />
       {verdict && <VerdictView verdict={verdict} />}
     </>
   );

@@ -15,8 +15,8 @@ const MOST_LISTED = 5;
 function complaintOf(query: Query): string {
   if (query.state === "failed")
     return `It has failed: ${query.error?.split("\n")[0]?.replace("error: ", "")}`;
-  if (query.state === "recovering") return "It is going on from its last checkpoint.";
   if (query.diagnosis.trouble) return query.diagnosis.text;
+  if (query.state === "recovering") return "It is going on from its last checkpoint.";
   return missesTarget(query)
     ? `Its p99 of ${format.millis(query.p99_ms)} misses its target of ${format.millis(query.latency_target_ms)}.`
     : "";
@@ -82,7 +82,11 @@ function Tiles({ node, queries }: { node: NodeStatus; queries: Query[] }): JSX.E
       <Tile
         label="CPU"
         value={`${format.cores(node.cores)} cores`}
-        note={`of ${node.spare_cores.toFixed(1)} that it may use`}
+        note={
+          node.read_only
+            ? `on ${format.counted(node.spare_cores, "worker")}`
+            : `other processes leave it ${node.spare_cores.toFixed(1)}`
+        }
       />
       {!node.read_only && (
         <Tile
@@ -95,7 +99,7 @@ function Tiles({ node, queries }: { node: NodeStatus; queries: Query[] }): JSX.E
         <Tile
           label="Busiest worker"
           value={format.percent(Math.max(...node.worker_loads))}
-          note={`of ${format.counted(node.worker_loads.length, "worker")}`}
+          note={`of ${node.worker_loads.length}, counting other processes`}
         />
       )}
       <Tile

@@ -147,7 +147,7 @@ function Charts({ query }: { query: QueryInFull }): JSX.Element {
         query.projected_p99_ms ? `projected p99 ${format.millis(query.projected_p99_ms)}` : "",
         latency,
         format.millis,
-        "No result so far.",
+        "No result has come in this time.",
       )}
       {chart(
         "Throughput",

@@ -25,6 +25,7 @@ export function SignIn({ done }: { done: () => void }): JSX.Element {
       <input
         ref={input}
         type="password"
+        pattern="[ -ÿ]*"
         aria-label="Token"
         placeholder="Token"
         autocomplete="current-password"

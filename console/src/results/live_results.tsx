@@ -1,5 +1,6 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
+import { count } from "../format";
 import type { Query } from "../model";
 import { Card, Loading } from "../widgets";
 import type { Row } from "./rows";
@@ -7,18 +8,22 @@ import { RowsChart } from "./rows_chart";
 import { RowsTable } from "./rows_table";
 import { useResults } from "./use_results";
 
+const MOST_SHOWN = 100;
+
 export function LiveResults({ query }: { query: Query }): JSX.Element {
   const { columns, rows: live, hasGaps, problem } = useResults(query.name, query.state);
   const [frozen, freeze] = useState<Row[]>();
   const rows = frozen ?? live;
-  const note = columns?.updates
-    ? "Rows that have changed of late, the newest first"
-    : "The newest first";
+  const note = [
+    columns?.table && `Into ${columns.table}.`,
+    rows.length > MOST_SHOWN
+      ? `The newest ${MOST_SHOWN} of ${count(rows.length)} rows seen.`
+      : "The newest first.",
+    hasGaps && "This is a sample: other rows came earlier, or too fast to show.",
+  ];
   const tools = (
     <>
-      <span class="dim grow">
-        {hasGaps ? `${note}; a sample, since more come than can be shown` : note}
-      </span>
+      <span class="dim grow">{note.filter(Boolean).join(" ")}</span>
       <button onClick={() => freeze(frozen ? undefined : live)}>
         {frozen ? "Follow" : "Pause"}
       </button>
@@ -28,11 +33,14 @@ export function LiveResults({ query }: { query: Query }): JSX.Element {
     <Card title="Results" tools={rows.length > 0 && tools}>
       {columns && rows.length > 0 ? (
         <div class="halves">
-          <RowsTable columns={columns.columns} rows={rows.slice(-100).reverse()} />
+          <RowsTable columns={columns.columns} rows={rows.slice(-MOST_SHOWN).reverse()} />
           <RowsChart columns={columns.columns} rows={rows} />
         </div>
       ) : columns || problem ? (
-        <p class="empty">{problem ?? "No rows so far."}</p>
+        <p class="empty">
+          {problem ??
+            `No rows${columns?.table ? ` into ${columns.table}` : ""} in this run so far.`}
+        </p>
       ) : (
         <Loading />
       )}

@@ -6,27 +6,36 @@ export type Row = (string | null)[];
 export interface Change {
   adds: boolean;
   row: Row;
+  /** Of an upsert. */
+  key?: string;
 }
 
 export function isNumeric(type: string): boolean {
   return /^(TINYINT|SMALLINT|INT|BIGINT|FLOAT|DOUBLE|DECIMAL)\b/.test(type) && !type.includes("<");
 }
 
-/** A number that JavaScript would round or respell stays as it was written. */
+// JavaScript would round or respell a number, so each is read as a string that starts with this.
+const NUMBER = "\uFDD0";
+
 function parseExactly(line: string): unknown {
-  const keep = (token: string): string =>
-    token.startsWith('"') || String(Number(token)) === token ? token : `"${token}"`;
+  const keep = (token: string): string => (token.startsWith('"') ? token : `"${NUMBER}${token}"`);
   return JSON.parse(line.replace(/"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g, keep));
 }
 
-export function parseChange(line: string, { columns, updates }: Columns): Change {
+function textOf(value: unknown): string | null {
+  if (value === null || value === undefined) return null;
+  if (typeof value === "string" && !value.startsWith(NUMBER)) return value;
+  return JSON.stringify(value).replace(new RegExp(`"${NUMBER}([-+.\\deE]+)"`, "g"), "$1");
+}
+
+export function parseChange(line: string, { columns, updates, key }: Columns): Change {
   const parsed = parseExactly(line) as { op: string; row: object };
   const values = new Map<string, unknown>(Object.entries(updates ? parsed.row : parsed));
-  const row = columns.map(({ name }) => {
-    const value = values.get(name) ?? null;
-    return value === null || typeof value === "string" ? value : JSON.stringify(value);
-  });
-  return { adds: !updates || parsed.op.startsWith("+"), row };
+  return {
+    adds: !updates || parsed.op.startsWith("+"),
+    row: columns.map(({ name }) => textOf(values.get(name))),
+    key: key.length > 0 ? JSON.stringify(key.map((name) => values.get(name))) : undefined,
+  };
 }
 
 /** The table that changes leave, the oldest row first. */
@@ -34,10 +43,11 @@ export class RowTable {
   private static readonly MOST_ROWS = 5000;
   private readonly rows = new Map<string, { row: Row; copies: number }>();
 
-  apply({ adds, row }: Change, key = JSON.stringify(row)): void {
-    const copies = (this.rows.get(key)?.copies ?? 0) + (adds ? 1 : -1);
-    if (copies > 0) this.rows.set(key, { row, copies });
-    else this.rows.delete(key);
+  apply({ adds, row, key }: Change, identity = JSON.stringify(row)): void {
+    const before = key === undefined ? (this.rows.get(identity)?.copies ?? 0) : 0;
+    const copies = before + (adds ? 1 : -1);
+    this.rows.delete(key ?? identity);
+    if (copies > 0) this.rows.set(key ?? identity, { row, copies });
     for (const oldest of this.rows.keys()) {
       if (this.rows.size <= RowTable.MOST_ROWS) break;
       this.rows.delete(oldest);

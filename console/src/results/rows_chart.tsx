@@ -73,7 +73,7 @@ export function RowsChart({
   return (
     <div>
       <label class="row dim">
-        The largest of
+        Among the rows seen, the largest of
         <select value={shown} onChange={(event) => choose(Number(event.currentTarget.value))}>
           {numeric.map((index) => (
             <option key={index} value={index}>

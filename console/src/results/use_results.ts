@@ -6,7 +6,7 @@ import { parseChange, type Row, RowTable } from "./rows";
 export interface Results {
   columns?: Columns;
   rows: Row[];
-  /** Rows came faster than they were asked for. */
+  /** Some rows came before it was watched, or faster than they were asked for. */
   hasGaps: boolean;
   problem?: string;
 }
@@ -28,7 +28,7 @@ export function useResults(name: string, state: string): Results {
         for (const { type, data } of events) {
           if (type === "columns") columns = JSON.parse(data) as Columns;
           if (type === "end") goesOn = data.includes("restarted") || data.includes("shut down");
-          if (type === "gap" && count > 0) hasGaps = true;
+          if (type === "gap") hasGaps = true;
           if (type === "") ++count;
           // A row that is shown may have been taken back among those that were missed.
           if (type === "gap" && columns?.updates) table = new RowTable();

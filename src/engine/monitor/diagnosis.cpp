@@ -1,6 +1,7 @@
 #include "engine/monitor/diagnosis.h"
 
 #include <algorithm>
+#include <set>
 
 #include <fmt/core.h>
 
@@ -11,7 +12,9 @@ namespace {
 
 using Role = JobOperator::Role;
 
-constexpr int64_t kQuietNs = 2'000 * kNanosPerMilli;
+using Steps = std::vector<const Step*>;
+
+constexpr int64_t kQuietNs = 3'000 * kNanosPerMilli;
 
 std::string in_words(const Step& step) {
   return step.span.line() == 0 || step.queries > 1
@@ -26,103 +29,140 @@ std::string length_of(int64_t nanos) {
                           : fmt::format("{} h", seconds / 3600);
 }
 
-// The input that the watermark waits for.
+// Those whose rows reach the sink, in their order. With `for_watermark`, only the sources whose
+// watermarks something on that way waits for.
+Steps behind(const Step& sink, const std::vector<Step>& steps, bool for_watermark) {
+  std::set<std::string_view> reached = {sink.id}, awaited;
+  Steps found;
+  for (auto step = steps.rbegin(); step != steps.rend(); ++step) {
+    if (!reached.contains(step->id)) continue;
+    reached.insert(step->inputs.begin(), step->inputs.end());
+    const bool is_awaited = awaited.contains(step->id);
+    if (step->timing == Step::Timing::Waits || (is_awaited && step->timing == Step::Timing::None))
+      awaited.insert(step->inputs.begin(), step->inputs.end());
+    if (!for_watermark || (is_awaited && step->source)) found.push_back(&*step);
+  }
+  std::ranges::reverse(found);
+  return found;
+}
+
+Diagnosis trouble(std::string text, std::string hint) {
+  return {.is_trouble = true, .text = std::move(text), .hint = std::move(hint)};
+}
+
+// Empty unless most rows are bad or late.
+Diagnosis explain_losses(const Steps& steps) {
+  int64_t read = 0;
+  for (const Step* step : steps) {
+    if (step->source && step->rows_in > 0 && step->rows_out == 0) {
+      return trouble(fmt::format("Every row of table {} is bad.", quote(step->source->table)),
+                     "Check its format and its columns.");
+    }
+    if (step->source) read += step->rows_out;
+    if (read == 0 || 2 * step->late_rows <= read) continue;
+    return trouble(fmt::format("Of {}, {} came too late for {}.", counted(read, "row"),
+                               with_commas(step->late_rows), in_words(*step)),
+                   "Give the watermark a longer delay; or if one row was far ahead, set "
+                   "'scan.watermark.max-ahead'.");
+  }
+  return {};
+}
+
+// An input that the watermark waits for.
 struct Holder {
   const Step* step = nullptr;
-  std::string name;
-  Timestamp watermark = kEndOfTime;
-  int64_t read_ns = 0;
-  size_t rivals = 0;  // The other inputs that are waited for.
+  SourceView::Split split;
 };
 
-Holder find_holder(const std::vector<Step>& steps) {
-  Holder holder;
-  size_t inputs = 0;
-  const auto consider = [&](Holder other) {
-    ++inputs;
-    if (std::pair(other.watermark, other.read_ns) < std::pair(holder.watermark, holder.read_ns))
-      holder = std::move(other);
-  };
-  for (const Step& step : steps) {
-    const SourceView* source = step.source.get();
-    if (!source || !source->has_event_time || source->has_ended || source->is_idle) continue;
-    if (source->splits.empty()) consider({&step, source->name, source->watermark});
-    for (const SourceView::Split& split : source->splits) {
-      if (split.is_waited_for) consider({&step, split.name, split.watermark, split.read_ns});
+// The one that holds it first. A table none of whose splits is waited for counts as a whole.
+std::vector<Holder> holders_among(const Steps& sources) {
+  std::vector<Holder> holders;
+  for (const Step* step : sources) {
+    const SourceView& source = *step->source;
+    if (!source.has_event_time || source.has_ended) continue;
+    SourceView::Split whole{source.name, source.watermark, !source.is_idle};
+    const size_t before = holders.size();
+    for (const SourceView::Split& split : source.splits) {
+      if (split.is_waited_for && !source.is_idle) holders.push_back({step, split});
+      whole.read_ns = std::max(whole.read_ns, split.read_ns);
     }
+    if (holders.size() == before) holders.push_back({step, whole});
   }
-  holder.rivals = std::max<size_t>(inputs, 1) - 1;
-  return holder;
+  std::ranges::stable_sort(holders, {}, [](const Holder& holder) {
+    return std::tuple(!holder.split.is_waited_for, holder.split.watermark, holder.split.read_ns);
+  });
+  return holders;
 }
 
-void explain_watermark(const std::vector<Step>& steps, int64_t now_ns, Diagnosis& diagnosis) {
-  const Holder holder = find_holder(steps);
-  if (!holder.step) return;
-  const SourceView& source = *holder.step->source;
+Diagnosis explain_watermark(const Steps& sources, int64_t now_ns) {
+  const std::vector<Holder> holders = holders_among(sources);
+  if (holders.empty()) return {};
+  const auto& [step, split] = holders[0];
+  const SourceView& source = *step->source;
   const std::string table = "table " + quote(source.table);
-  const std::string input = source.split_count > 1
-                                ? fmt::format("{} of {}", quote(holder.name), table)
-                                : fmt::format("{} ({})", table, holder.name);
-  diagnosis.holding_step = holder.step->id;
-  diagnosis.holding_split = holder.name;
-  const int64_t quiet_ns = now_ns - std::max(holder.read_ns, source.opened_ns);
-  if (quiet_ns < kQuietNs || holder.step->rates.has_backlog) {
-    if (holder.watermark != kNoWatermark)
-      diagnosis.text = fmt::format("The watermark is at {}, and follows {}.",
-                                   format_time(holder.watermark), input);
-    return;
+  const bool is_one_of_many = source.split_count > 1 && split.name != source.name;
+  const std::string input = is_one_of_many ? fmt::format("{} of {}", quote(split.name), table)
+                                           : fmt::format("{} ({})", table, split.name);
+  Diagnosis found{.holding_step = step->id, .holding_split = split.name};
+  const bool has_started = split.watermark != kNoWatermark;
+  const int64_t quiet_ns = now_ns - std::max(split.read_ns, source.opened_ns);
+  // One that is always slow is not stalled between its rows.
+  if (quiet_ns < std::clamp(3 * split.gap_ns, kQuietNs, 20 * kQuietNs) || step->rates.has_backlog) {
+    if (has_started)
+      found.text = fmt::format("The watermark is at {}, and follows {}.",
+                               format_time(split.watermark), input);
+    return found;
   }
-  diagnosis.is_trouble = true;
-  diagnosis.text =
-      holder.watermark == kNoWatermark
-          ? fmt::format(
-                "No window can close: {} has had no row in {}, so the watermark has not "
-                "started.",
-                input, length_of(quiet_ns))
-          : fmt::format(
-                "No window can close: {} has had no row for {}, and holds the watermark at "
-                "{}.",
-                input, length_of(quiet_ns), format_time(holder.watermark));
-  diagnosis.hint = holder.rivals > 0 || source.split_count > 1
-                       ? "To go on with the other inputs meanwhile, SET "
-                         "'table.exec.source.idle-timeout' = '10 s'."
-                       : "A window closes when a later row arrives.";
+  found.is_trouble = true;
+  found.text =
+      fmt::format("No window can close: {} has had no row for {}, {}.", input, length_of(quiet_ns),
+                  has_started ? "and holds the watermark at " + format_time(split.watermark)
+                              : "so the watermark has not started");
+  const bool holds_others =
+      is_one_of_many || (holders.size() > 1 && holders[1].split.is_waited_for);
+  found.hint = holds_others ? "To go on with the other inputs meanwhile, give the table "
+                              "'scan.watermark.idle-timeout' = '10 s'."
+                            : "A window closes when a later row arrives.";
+  return found;
 }
 
-// Where the rows end, if none reaches a sink.
-void explain_silence(const std::vector<Step>& steps, int64_t now_ns, Diagnosis& diagnosis) {
-  const auto has_output = [](const Step& step) {
-    return step.role == Role::Sink && step.rows_in > 0;
+// Where the rows end, if none reaches the sink. That follows what is `known` of the watermark.
+Diagnosis explain_silence(const Steps& steps, int64_t now_ns, Diagnosis known) {
+  const auto is_young = [&](const Step* step) {
+    return step->source && now_ns - step->source->opened_ns < kQuietNs;
   };
-  if (diagnosis.is_trouble || std::ranges::any_of(steps, has_output)) return;
-  const auto blame = [&](std::string text, std::string hint) {
-    diagnosis.is_trouble = true;
-    diagnosis.text = std::move(text);
-    diagnosis.hint = std::move(hint);
-  };
-  for (const Step& step : steps) {
-    if (step.source && now_ns - step.source->opened_ns < kQuietNs) return;
-    if (step.rows_out > 0) continue;
-    if (step.source) {
-      return blame(step.rows_in > 0
-                       ? fmt::format("Every row of table {} is bad.", quote(step.source->table))
-                       : fmt::format("No row has come from table {}.", quote(step.source->table)),
-                   "Check its path or topic, its format, and where it starts.");
-    }
-    if (step.rows_in == 0) continue;
-    if (step.late_rows >= step.rows_in)
-      return blame(fmt::format("Every row has come too late for {}.", in_words(step)),
-                   "Give the table's watermark a longer delay.");
-    if (step.name == "Calc" || step.name.ends_with("Join")) {
-      return blame(fmt::format("{} has let none of its {} through.", in_words(step),
+  if (steps.back()->rows_in > 0 || std::ranges::any_of(steps, is_young)) return known;
+  const auto last = std::find_if(steps.rbegin(), steps.rend(),
+                                 [](const Step* step) { return step->rows_in > 0; });
+  if (last == steps.rend()) {
+    const auto reads = [](const Step* step) {
+      return step->source && !step->source->table.empty();
+    };
+    const auto source = std::ranges::find_if(steps, reads);
+    if (source == steps.end()) return known;
+    return trouble(fmt::format("No row has come from table {}.", quote((*source)->source->table)),
+                   "Check any warnings, its path or topic, and where it starts.");
+  }
+  const Step& step = **last;
+  if (step.rows_out > 0) return known;
+  if (step.timing == Step::Timing::Waits) {
+    known.text = trim(fmt::format("{} waits for time to pass. {}", in_words(step), known.text));
+  } else if (step.name == "Calc") {
+    return trouble(fmt::format("{} has let none of its {} through.", in_words(step),
                                counted(step.rows_in, "row")),
                    "Check its condition.");
-    }
-    if (!diagnosis.text.empty())
-      diagnosis.text.insert(0,
-                            fmt::format("{} waits for its first window to end. ", in_words(step)));
-    return;
+  } else {
+    known.text = fmt::format("{} has had {}, and has given none.", in_words(step),
+                             counted(step.rows_in, "row"));
   }
+  return known;
+}
+
+Diagnosis explain_sink(const Step& sink, const std::vector<Step>& all, int64_t now_ns) {
+  const Steps steps = behind(sink, all, false);
+  if (Diagnosis losses = explain_losses(steps); losses.is_trouble) return losses;
+  Diagnosis found = explain_watermark(behind(sink, all, true), now_ns);
+  return found.is_trouble ? found : explain_silence(steps, now_ns, std::move(found));
 }
 
 }  // namespace
@@ -143,14 +183,20 @@ Diagnosis diagnose(const std::vector<Step>& steps, int64_t now_ns) {
         .bottleneck = stuck->id,
         .is_limited = true};
   }
-  const Step& dearest = *std::ranges::max_element(
-      steps, {}, [](const Step& step) { return std::pair(step.rates.cores, step.cpu_ns); });
-  diagnosis.bottleneck = dearest.id;
+  const bool has_several = std::ranges::count(steps, Role::Sink, &Step::role) > 1;
+  for (const Step& step : steps) {
+    if (step.role != Role::Sink || diagnosis.is_trouble) continue;
+    Diagnosis own = explain_sink(step, steps, now_ns);
+    if (own.text.empty() || (!own.is_trouble && !diagnosis.text.empty())) continue;
+    if (has_several) own.text.insert(0, step.name + ": ");
+    diagnosis = std::move(own);
+  }
+  diagnosis.bottleneck = std::ranges::max_element(steps, {}, [](const Step& step) {
+                           return std::pair(step.rates.cores, step.cpu_ns);
+                         })->id;
   diagnosis.is_limited = std::ranges::any_of(steps, [](const Step& step) {
     return step.rates.has_backlog || step.rates.blocked > kHeldBack;
   });
-  explain_watermark(steps, now_ns, diagnosis);
-  explain_silence(steps, now_ns, diagnosis);
   return diagnosis;
 }
 

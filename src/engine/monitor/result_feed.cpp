@@ -10,6 +10,16 @@ constexpr size_t kReadBytes = 8 << 20;
 
 }  // namespace
 
+ResultFeed::ResultFeed(const PlanNode& sink)
+    : schema_(sink.schema), updates_(sink.inputs[0]->updates) {
+  const auto& table = std::get<SinkNode>(sink.step).table;
+  if (!table) return;
+  table_ = table->definition.name;
+  if (!table->provider->writes_upserts()) return;
+  for (const size_t column : table->definition.primary_key)
+    key_.push_back(table->definition.columns[column].name);
+}
+
 std::function<void(const Batch&)> ResultFeed::onlooker() {
   return [feed = shared_from_this()](const Batch& batch) { feed->add(batch); };
 }

@@ -15,12 +15,11 @@ namespace weir {
 // that falls behind is told how many rows it has missed. Safe for any thread.
 class ResultFeed : public std::enable_shared_from_this<ResultFeed> {
  public:
-  ResultFeed(Schema schema, bool updates) : schema_(std::move(schema)), updates_(updates) {}
+  explicit ResultFeed(const PlanNode& sink);
 
-  static std::shared_ptr<ResultFeed> of(const PlanNode& sink) {
-    return std::make_shared<ResultFeed>(sink.schema, sink.inputs[0]->updates);
-  }
-
+  const std::string& table() const { return table_; }  // Empty for a SELECT.
+  // Unless it is empty, a row replaces the last with the same values in these columns.
+  const std::vector<std::string>& key() const { return key_; }
   const Schema& schema() const { return schema_; }
   bool updates() const { return updates_; }
   // For JobOptions.
@@ -44,6 +43,8 @@ class ResultFeed : public std::enable_shared_from_this<ResultFeed> {
 
   Schema schema_;
   bool updates_;
+  std::string table_;
+  std::vector<std::string> key_;
   mutable std::mutex mutex_;
   std::condition_variable changed_;
   std::deque<Rows> kept_;

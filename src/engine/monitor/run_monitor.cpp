@@ -16,7 +16,7 @@ void RunMonitor::begin(const Plan& plan, JobOptions& options) {
   job.status.spec = {fmt::format("job-{}", jobs_.size()),
                      sink.span.script ? *sink.span.script : Script()};
   job.status.has_run = true;
-  job.feed = ResultFeed::of(sink);
+  job.feed = std::make_shared<ResultFeed>(sink);
   job.sampled_ns = clock_.steady_ns();
   options.latencies = &job.latencies;
   options.onlooker = job.feed->onlooker();

@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "plan/references.h"
 #include "runtime/source_input.h"
 #include "runtime/task.h"
 
@@ -16,6 +17,11 @@ bool is_plumbing(const JobOperator& running) {
   return std::ranges::count(kNames, running.name) > 0;
 }
 
+Step::Timing timing_of(const JobOperator& running) {
+  if (is_a<StampNode>(*running.node)) return Step::Timing::SetsItsOwn;
+  return waits_for_watermark(*running.node) ? Step::Timing::Waits : Step::Timing::None;
+}
+
 std::string id_of(int64_t part, size_t index) { return fmt::format("{}.{}", part, index); }
 
 }  // namespace
@@ -23,7 +29,7 @@ std::string id_of(int64_t part, size_t index) { return fmt::format("{}.{}", part
 void Gauges::sample(const Job& job, int64_t now_ns, int64_t interval_ns) {
   gauges_.resize(job.operators().size());
   const auto share = [&](int64_t& last, int64_t now) {
-    return static_cast<double>(now - std::exchange(last, now)) /
+    return static_cast<double>(std::max<int64_t>(now - std::exchange(last, now), 0)) /
            static_cast<double>(std::max<int64_t>(interval_ns, 1));
   };
   for (size_t i = 0; const JobOperator& running : job.operators()) {
@@ -71,7 +77,7 @@ std::vector<Step> Gauges::steps_of(
     if (is_plumbing(running)) continue;
     rates.cores = all.cores;
     steps.push_back({id_of(part, i), std::move(all.ids), running.name, running.details,
-                     running.role, running.node, running.span, meter.rows_in.get(),
+                     running.role, timing_of(running), running.span, meter.rows_in.get(),
                      meter.rows_out.get(), meter.late_rows.get(), all.cpu_ns,
                      meter.state_bytes.get(), rates,
                      running.source ? running.source->view() : nullptr, part});

@@ -25,7 +25,7 @@ struct Step {
   std::string name;
   std::string details;
   JobOperator::Role role = {};
-  const PlanNode* node = nullptr;  // Only to be compared.
+  enum class Timing { None, Waits, SetsItsOwn } timing = {};  // As to the watermark.
   Span span;
   int64_t rows_in = 0;
   int64_t rows_out = 0;

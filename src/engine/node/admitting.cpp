@@ -148,7 +148,7 @@ void NodeGraph::consider(const std::shared_ptr<Application>& application) {
   blueprint.seams.state_names = prepared.state_names;
   blueprint.belongings = application->query;
   if (application->is_dry_run) {
-    application->preview = ResultFeed::of(*prepared.plan.sinks[0]);
+    application->preview = std::make_shared<ResultFeed>(*prepared.plan.sinks[0]);
     blueprint.options.onlooker = application->preview->onlooker();
   }
   Composer composer(shared_, next_id_);

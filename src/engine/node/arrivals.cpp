@@ -238,7 +238,7 @@ void NodeGraph::add_tail(Query& query, Version& version, int64_t epoch, const Sh
       follows_window |= gives_windows(view.part);
     }
   }
-  version.feed = version.moved ? query.feed : ResultFeed::of(*prepared.plan.sinks[0]);
+  version.feed = version.moved ? query.feed : std::make_shared<ResultFeed>(*prepared.plan.sinks[0]);
   blueprint.options.onlooker = version.feed->onlooker();
   blueprint.options.result_sink = make_discarding_sink;
   version.tail =

@@ -133,11 +133,12 @@ void NodeGraph::rest(Query& query, QueryState state) {
     query.feed->close(query.wish == Query::Wish::Cancel ? "cancelled"
                       : is_shutting_down_               ? "shut down"
                                                         : name_of(state));
-  query.cores = query.cores_alone = 0;
 }
 
 void NodeGraph::end_live(Query& query) {
   if (!query.live) return;
+  if (!is_shutting_down_ && query.wish != Query::Wish::Cancel) remember_steps(query);
+  query.cores = query.cores_alone = 0;
   const std::unique_ptr<Version> version = std::move(query.live);
   if (query.taking && query.taking->phase != Taking::Phase::Recording) query.taking.reset();
   query.leaving = version->tail;

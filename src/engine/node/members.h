@@ -92,7 +92,8 @@ struct Query {
   int64_t due_ns = 0;  // Of its next checkpoint.
   bool has_run = false;
   bool changes_catalog = false;  // Once its newest version has been seen to start.
-  RowCounts last_counts;         // Of the last version that ran.
+  RowCounts last_counts;         // These two are of the last version that ran.
+  std::vector<Step> last_steps;
   // Set from the end of a version that publishes until its streams are as its checkpoint has them.
   std::shared_ptr<const PreparedQuery> unsettled_streams;
 

@@ -154,6 +154,7 @@ class NodeGraph {
 
   // In showing.cpp.
   class Picture;
+  void remember_steps(Query& query) const;
   std::map<std::string, double> projections() const;
   QueryStatus status_of(const Query& query, const std::map<std::string, double>& projections,
                         Picture& picture) const;

@@ -91,7 +91,16 @@ QueryStatus NodeGraph::status_of(const Query& query,
   status.cores_alone = query.cores_alone;
   if (const std::lock_guard lock(query.logbook->mutex); true)
     status.warnings.assign(query.logbook->warnings.begin(), query.logbook->warnings.end());
-  if (!query.live) return status;
+  status.now_ns = scheduler_.clock().steady_ns();
+  if (!query.live) {
+    status.steps = query.last_steps;
+    if (query.next && !query.leaving.expired() && status.now_ns > *query.left_ns + kPatienceNs) {
+      status.diagnosis = {
+          true, "Its sink has not taken the last rows that it was given, so it cannot go on.",
+          "Look at what it writes to."};
+    }
+    return status;
+  }
 
   const Version& version = *query.live;
   status.is_cut_off = version.company == Company::None;
@@ -101,7 +110,6 @@ QueryStatus NodeGraph::status_of(const Query& query,
   const auto projected = projections.find(record.spec.name);
   if (projected != projections.end() && std::isfinite(projected->second))
     status.projected_p99_ms = 1e3 * projected->second;
-  status.now_ns = scheduler_.clock().steady_ns();
   for (const PartId id : version.composition.parts)
     std::ranges::copy(picture.steps_of(id), std::back_inserter(status.steps));
   point_at_own_script(version, status.steps);
@@ -109,6 +117,16 @@ QueryStatus NodeGraph::status_of(const Query& query,
   for (const Step& step : status.steps) status.state_bytes += step.state_bytes;
   if (record.state == QueryState::Running) status.diagnosis = diagnose(status.steps, status.now_ns);
   return status;
+}
+
+void NodeGraph::remember_steps(Query& query) const {
+  Picture picture(*this);
+  query.last_steps = status_of(query, {}, picture).steps;
+  for (Step& step : query.last_steps) {
+    step.rates = {};
+    step.state_bytes = 0;
+    step.queries = 1;
+  }
 }
 
 std::vector<QueryStatus> NodeGraph::statuses() const {
