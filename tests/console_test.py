@@ -75,7 +75,9 @@ class ConsoleTest(NodeTest):
 
         self.card("Queries").get_by_role("link", name="second").click()
         self.press("Cancel…")
+        expect(page.get_by_role("button", name="Keep it")).to_be_focused()
         page.keyboard.press("Escape")
+        expect(page.locator("dialog")).to_have_count(0)
         self.press("Cancel…")
         self.assertEqual(self.query("second")["state"], "running")
         self.press("Cancel the query")
@@ -102,8 +104,8 @@ class ConsoleTest(NodeTest):
         self.submit(
             "files",
             """CREATE TABLE t (n BIGINT, ticker STRING, ts AS TO_TIMESTAMP_LTZ(n, 3),
-            WATERMARK FOR ts AS ts) WITH ('connector' = 'filesystem', 'path' = '.', 'format' = 'csv',
-            'source.monitor-interval' = '50 ms');"""
+            WATERMARK FOR ts AS ts) WITH ('connector' = 'filesystem', 'path' = '.',
+            'format' = 'csv', 'source.monitor-interval' = '50 ms');"""
             + COUNTS,
         )
         page = self.open()

@@ -4,7 +4,7 @@ import { type Diagnostic, linter, lintGutter } from "@codemirror/lint";
 import { Compartment } from "@codemirror/state";
 import { EditorView, keymap, lineNumbers, placeholder } from "@codemirror/view";
 import type { JSX } from "preact";
-import { useEffect, useRef } from "preact/hooks";
+import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
 import { send } from "../api";
 import type { Check } from "../model";
 import { offsetOf, sqlLanguage } from "./language";
@@ -39,7 +39,7 @@ export function Editor(props: Props): JSX.Element {
   const view = useRef<EditorView | null>(null);
   const latest = useRef(props);
   latest.current = props;
-  useEffect(() => {
+  useLayoutEffect(() => {
     if (!holder.current) return;
     const lint = async ({ state }: EditorView): Promise<Diagnostic[]> => {
       const faults = await faultsIn(state.doc.toString());
