@@ -88,7 +88,7 @@ void compare_admission(const Settings& settings, Report& report) {
         {"% of the workers' time that is busy", 100 * outcome.busy, 65, false});
   }
   const NodeProcess node(settings, "open", {"--no-admission"});
-  const int64_t arrivals = 2 * admitted;
+  const int64_t arrivals = admitted + admitted / 2 + 1;
   Sheet sheet{fmt::format("Without: the same arrivals go on to {}", arrivals), columns};
   for (int64_t number = 0; number < arrivals; ++number) arrive(node, number);
   Settings briefly = settings;
