@@ -190,6 +190,7 @@ class SafetyTest(NodeTest):
             (403, script, {"Origin": "http://elsewhere.example"}),
             (403, script, {"Origin": "null"}),
             (413, " " * 2_000_000, {}),
+            (403, " " * 8_000_000, {"Origin": "null"}),
             (411, "", {"Content_Encoding": "gzip"}),
             (400, "[" * 100_000, {}),
             (400, json.dumps({"sql": 1}), {}),

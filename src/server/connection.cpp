@@ -1,6 +1,9 @@
 #include "server/connection.h"
 
+#include <poll.h>
+
 #include <algorithm>
+#include <array>
 
 namespace weir {
 
@@ -18,7 +21,14 @@ HttpConnection::HttpConnection(socket_t socket, SSL_CTX* tls, size_t most_bytes)
 
 HttpConnection::~HttpConnection() {
   if (tls_) SSL_shutdown(tls_.get());
-  shutdown(socket_, SHUT_RDWR);
+  // Closing with bytes unread, or still to come, would reset the connection and take the answer
+  // with it. So the client hangs up first, unless it takes too long.
+  shutdown(socket_, SHUT_WR);
+  const auto patience = std::chrono::steady_clock::now() + std::chrono::seconds(2);
+  std::array<char, 16 << 10> unwanted{};
+  for (pollfd wait{socket_, POLLIN, 0}; std::chrono::steady_clock::now() < patience;) {
+    if (poll(&wait, 1, 500) != 1 || recv(socket_, unwanted.data(), unwanted.size(), 0) <= 0) break;
+  }
   close(socket_);
 }
 
