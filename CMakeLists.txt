@@ -14,7 +14,7 @@ if(WEIR_CONSOLE)
 endif()
 
 # A layer may include only those before it; tools/check_layers.py reads this list.
-set(WEIR_LAYERS base data expr plan sql state runtime operators formats connectors compose engine api server cli)
+set(WEIR_LAYERS base data expr plan sql state runtime operators formats connectors compose engine api cluster server cli)
 foreach(layer IN LISTS WEIR_LAYERS)
   add_subdirectory(src/${layer})
 endforeach()

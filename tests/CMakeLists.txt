@@ -1,5 +1,5 @@
-file(GLOB sources CONFIGURE_DEPENDS engine/*.cpp elements/*.cpp node/*.cpp)
-weir_tests(simulated_jobs SOURCES ${sources} USES weir_api PkgConfig::zstd)
+file(GLOB sources CONFIGURE_DEPENDS engine/*.cpp elements/*.cpp node/*.cpp cluster/*.cpp)
+weir_tests(simulated_jobs SOURCES ${sources} USES weir_api weir_cluster PkgConfig::zstd)
 target_include_directories(simulated_jobs_test PRIVATE ${PROJECT_SOURCE_DIR})
 set_source_files_properties(engine/stored_state_test.cpp PROPERTIES COMPILE_DEFINITIONS
                             WEIR_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")

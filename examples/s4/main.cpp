@@ -7,6 +7,7 @@
 namespace {
 
 constexpr const char* kUsage = R"(Usage: weir-s4 APPLICATION [OPTIONS] [the options of weir run]
+       weir-s4 APPLICATION [OPTIONS] serve [the options of weir serve]
 
 Applications, and their own options:
   ping-pong   --pairs 1, --trips 100000 (a pair), --size 64 (bytes), --processes 1|2
@@ -47,7 +48,7 @@ int run(const Application& application, s4::Options options) {
   if (const auto folder = options.take_text("--output")) {
     app.sql("CREATE TABLE output WITH ('connector' = 'filesystem', 'format' = 'csv', 'path' = " +
             s4::sql_string(*folder) + ") AS SELECT * FROM results");
-  } else if (!options.has("-e")) {
+  } else if (!options.has("-e") && !options.has("serve")) {
     app.sql("SELECT * FROM results");
   }
   std::vector<const char*> words = {"weir-s4"};

@@ -2,6 +2,8 @@
 
 #include <dlfcn.h>
 
+#include <algorithm>
+
 #include <fmt/core.h>
 
 #include "base/text.h"
@@ -20,7 +22,7 @@ std::string describe(const PluginMark& mark) {
       fmt::format("Weir {} (contract {}, {})", mark.version, mark.contract, mark.standard_library));
 }
 
-void load_plugin(const std::string& path, App& app) {
+Plugin load_plugin(const std::string& path) {
   // A bare name would be searched for among the system's libraries.
   const std::string file = path.find('/') == std::string::npos ? "./" + path : path;
   void* library = dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL);
@@ -41,19 +43,28 @@ void load_plugin(const std::string& path, App& app) {
                                describe(*mark), describe({})),
                    "build it again with the headers of this release");
   }
-  try {
-    fill(app);
-  } catch (...) {
-    throw SqlError({}, fmt::format("the plugin {} failed: {}", quote(path), cause_of_exception()));
-  }
+  return {path, fill};
 }
 
 }  // namespace
 
-GraphPtr load_plugins(std::span<const std::string> paths) {
+std::vector<Plugin> load_plugins(std::span<const std::string> paths) {
+  std::vector<Plugin> plugins(paths.size());
+  std::ranges::transform(paths, plugins.begin(), load_plugin);
+  return plugins;
+}
+
+GraphPtr app_of(std::span<const Plugin> plugins) {
   App app;
-  for (const std::string& path : paths) load_plugin(path, app);
-  return paths.empty() ? nullptr : app.graph();
+  for (const auto& [path, fill] : plugins) {
+    try {
+      fill(app);
+    } catch (...) {
+      throw SqlError({},
+                     fmt::format("the plugin {} failed: {}", quote(path), cause_of_exception()));
+    }
+  }
+  return plugins.empty() ? nullptr : app.graph();
 }
 
 }  // namespace weir

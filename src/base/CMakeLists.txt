@@ -1,1 +1,2 @@
-weir_layer(base USES fmt::fmt Threads::Threads PRIVATE ${CCTZ_LIBRARY} PkgConfig::xxhash)
+weir_layer(base USES fmt::fmt Threads::Threads PRIVATE ${CCTZ_LIBRARY} PkgConfig::crypto
+                                                      PkgConfig::xxhash)

@@ -29,6 +29,9 @@ struct Words {
   std::optional<std::string> checkpoint;
   std::optional<std::string> latency;
   std::optional<std::string> quota;
+  std::optional<std::string> zookeeper_timeout;
+  std::optional<std::string> link_tls;
+  std::optional<std::string> nodes;
   std::string format = "table";
 };
 
@@ -118,7 +121,8 @@ CLI::App* add_serve_command(CLI::App& app, Arguments& arguments, Words& words) {
     return serve->add_option(name, value, help)->type_name(type)->allow_extra_args(false);
   };
   option("--state", arguments.state_path, "DIR",
-         "Keep tables, queries and checkpoints in this folder");
+         "Keep tables, queries and checkpoints in this folder; in a cluster, a shared one or "
+         "s3://...");
   option("--http", arguments.http_address, "HOST:PORT",
          "Where to listen; by default 127.0.0.1:8470");
   option("--files", arguments.files_path, "DIR", "The only folder that queries may read and write");
@@ -137,6 +141,18 @@ CLI::App* add_serve_command(CLI::App& app, Arguments& arguments, Words& words) {
       option("--tls-key", arguments.key_path, "FILE", "And this key")->needs(certificate));
   option("--allow-host", arguments.host_names, "NAME", "A name that clients may call the node by");
   option("--allow-env", arguments.variables, "NAME", "A variable that queries may read as ${NAME}");
+  CLI::Option* zookeeper =
+      option("--zookeeper", arguments.zookeeper, "HOST:PORT,...", "Be a member of a cluster");
+  for (CLI::Option* detail :
+       {option("--cluster", arguments.cluster, "NAME", "Which one; by default weir"),
+        option("--listen", arguments.listen_address, "HOST:PORT",
+               "Where other nodes reach it; by default any free port on 127.0.0.1"),
+        option("--advertise", arguments.advertised, "HOST[:PORT]", "What they dial, if not that"),
+        option("--zookeeper-timeout", words.zookeeper_timeout, "TIME",
+               "After how long a silent node is lost; by default 6s"),
+        option("--link-tls", words.link_tls, "on|off",
+               "Encrypt between nodes; by default on unless --listen is loopback")})
+    detail->needs(zookeeper);
   return serve;
 }
 
@@ -146,6 +162,8 @@ std::vector<CLI::App*> add_client_commands(CLI::App& app, Arguments& arguments, 
   submit->add_option("--name", arguments.query_name, "The query's; by default the file's")
       ->type_name("NAME");
   submit->add_option("--latency", words.latency, "Its p99 target, such as 50ms")->type_name("TIME");
+  submit->add_option("--nodes", words.nodes, "In a cluster, run it on at most this many")
+      ->type_name("N");
   submit->add_flag("--replace", arguments.replace,
                    "Take over from the query of that name, with its state");
   submit
@@ -156,6 +174,8 @@ std::vector<CLI::App*> add_client_commands(CLI::App& app, Arguments& arguments, 
   submit->add_flag("--dry-run", arguments.dry_run, "Give the verdict, and change nothing");
   CLI::App* list = app.add_subcommand("ls", "List a node's queries, or show one");
   list->add_flag("--tables", arguments.tables, "List its tables and views instead");
+  list->add_flag("--nodes", arguments.nodes, "List its cluster's nodes instead")
+      ->excludes("--tables");
   CLI::App* cancel = app.add_subcommand("cancel", "End a query, and drop its state");
   CLI::App* stop = app.add_subcommand("stop", "End a query, and keep its state");
   CLI::App* resume = app.add_subcommand("resume", "Go on with a query that has stopped or failed");
@@ -163,6 +183,13 @@ std::vector<CLI::App*> add_client_commands(CLI::App& app, Arguments& arguments, 
   top->add_flag("--once", arguments.once, "Print one screen, as it does when not on a terminal");
   CLI::App* watch =
       app.add_subcommand("watch", "Print a query's results as they come, as JSON lines");
+  CLI::App* drain =
+      app.add_subcommand("drain", "Move all work off a node of a cluster, while it runs");
+  drain
+      ->add_option("node", arguments.node_name,
+                   "As `weir ls --nodes` names it; by default the one that is asked")
+      ->type_name("NODE");
+  drain->add_flag("--undo", arguments.undo, "Let it take work again");
   for (CLI::App* command : {list, cancel, stop, resume, watch}) {
     command->add_option("name", arguments.query_name, "The query")
         ->type_name("NAME")
@@ -170,7 +197,7 @@ std::vector<CLI::App*> add_client_commands(CLI::App& app, Arguments& arguments, 
   }
   for (CLI::App* command : {submit, list, resume})
     command->add_flag("--json", arguments.json, "Print the node's answer as JSON");
-  std::vector<CLI::App*> all = {submit, list, cancel, stop, resume, top, watch};
+  std::vector<CLI::App*> all = {submit, list, cancel, stop, resume, top, watch, drain};
   for (CLI::App* command : all) {
     command
         ->add_option("--server", arguments.server_url,
@@ -276,6 +303,28 @@ void settle_state(Arguments& arguments, const Words& words) {
   }
 }
 
+void settle_cluster(Arguments& arguments, const Words& words) {
+  const std::string& name = arguments.cluster;
+  if (name.empty() || name.size() > 64 || !std::ranges::all_of(name, [](unsigned char c) {
+        return std::isalnum(c) || c == '-' || c == '_';
+      }))
+    refuse(quote(name) + " cannot be the name of a cluster",
+           "use up to 64 letters, digits, - and _");
+  if (arguments.state_path && arguments.state_path->starts_with("s3://") && !arguments.zookeeper) {
+    refuse("only a cluster can keep its state in S3, which has no locks",
+           "name a folder; or add --zookeeper to `weir serve`, for which one node is enough");
+  }
+  if (words.link_tls && words.link_tls != "on" && words.link_tls != "off")
+    refuse(quote(*words.link_tls) + " is no valid value for --link-tls", "write on or off");
+  if (words.link_tls) arguments.link_tls = words.link_tls == "on";
+  if (words.nodes) arguments.most_nodes = parse_count("--nodes", *words.nodes, 10'000);
+  if (!words.zookeeper_timeout) return;
+  const int64_t millis = arguments.zookeeper_timeout_ms =
+      parse_interval("--zookeeper-timeout", *words.zookeeper_timeout);
+  if (millis < 500 || millis > 10 * kMillisPerMinute)
+    refuse("--zookeeper-timeout is out of range", "give from 500ms to 10min");
+}
+
 void settle(Arguments& arguments, const Words& words, bool has_app) {
   using enum Arguments::Command;
   if (arguments.command == Describe && !words.data_path) {
@@ -288,6 +337,7 @@ void settle(Arguments& arguments, const Words& words, bool has_app) {
            "give either a file, as in: weir run job.sql, or the SQL itself with -e");
   }
   settle_state(arguments, words);
+  settle_cluster(arguments, words);
   arguments.script_text = words.sql.value_or("");
   arguments.data_path = words.data_path.value_or("");
   if (words.memory) arguments.memory_bytes = parse_size("--memory", *words.memory);
@@ -324,7 +374,8 @@ std::variant<Arguments, ExitStatus> parse(CLI::App& app, int argc, const char* c
 
 }  // namespace
 
-std::variant<Arguments, ExitStatus> parse_arguments(int argc, const char* const* argv) {
+std::variant<Arguments, ExitStatus> parse_arguments(int argc, const char* const* argv,
+                                                    bool has_app) {
   Arguments arguments;
   Words words;
   CLI::App app("Weir runs Flink-dialect SQL on streams of events.", "weir");
@@ -340,6 +391,9 @@ std::variant<Arguments, ExitStatus> parse_arguments(int argc, const char* const*
     }
     refuse_extras(**chosen);
     arguments.command = static_cast<Arguments::Command>(chosen - commands.begin());
+    if (has_app && !arguments.plugins.empty())
+      refuse("a program with elements of its own takes no plugin",
+             "make those a plugin too, and use `weir serve`");
     settle(arguments, words, !arguments.plugins.empty());
     return arguments;
   });
@@ -349,7 +403,9 @@ std::variant<Arguments, ExitStatus> parse_app_arguments(int argc, const char* co
   Arguments arguments;
   Words words;
   const std::string path = argv[0];
-  CLI::App app("Runs on Weir " WEIR_VERSION ". A script adds its statements to the program's own.",
+  CLI::App app("Runs on Weir " WEIR_VERSION
+               ". A script adds its statements to the program's own. With `serve` first, it is a "
+               "node that has them.",
                path.substr(path.rfind('/') + 1));
   app.allow_extras();
   add_run_options(app, arguments, words);

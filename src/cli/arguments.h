@@ -25,7 +25,8 @@ struct Arguments {
     Stop,
     Resume,
     Top,
-    Watch
+    Watch,
+    Drain
   };
 
   Command command = Command::Run;
@@ -64,6 +65,14 @@ struct Arguments {
   std::optional<int64_t> quota_bytes;
   bool no_admission = false;
 
+  // For a member of a cluster.
+  std::optional<std::string> zookeeper;
+  std::string cluster = "weir";
+  std::string listen_address = "127.0.0.1:0";
+  std::optional<std::string> advertised;
+  int64_t zookeeper_timeout_ms = 6'000;
+  std::optional<bool> link_tls;
+
   // For its clients.
   std::optional<std::string> server_url;
   std::optional<std::string> authority_path;
@@ -73,10 +82,15 @@ struct Arguments {
   bool dry_run = false;
   bool tables = false;
   bool once = false;
+  size_t most_nodes = 0;
+  bool nodes = false;
+  std::string node_name;
+  bool undo = false;
 };
 
 // Gives a status instead if it has printed help, the version or an error.
-std::variant<Arguments, ExitStatus> parse_arguments(int argc, const char* const* argv);
+std::variant<Arguments, ExitStatus> parse_arguments(int argc, const char* const* argv,
+                                                    bool has_app = false);
 // The same for a program that has an App of its own, and takes the flags of `weir run`.
 std::variant<Arguments, ExitStatus> parse_app_arguments(int argc, const char* const* argv);
 

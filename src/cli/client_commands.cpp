@@ -27,6 +27,7 @@ class Client {
     if (arguments_.command == Command::Submit) return submit();
     if (arguments_.command == Command::List) return list();
     if (arguments_.command == Command::Top) return top();
+    if (arguments_.command == Command::Drain) return drain();
     const std::string& name = arguments_.query_name;
     const std::string path = NodeClient::path_of(name);
     if (arguments_.command == Command::Resume)
@@ -59,6 +60,7 @@ class Client {
                     {"dry_run", arguments_.dry_run},
                     {"drop_state", arguments_.dropped_states}};
     if (arguments_.latency_ms) request["latency_ms"] = *arguments_.latency_ms;
+    if (arguments_.most_nodes > 0) request["nodes"] = arguments_.most_nodes;
     return show_verdict(name, node_.call("POST", "/api/v1/queries", request));
   }
 
@@ -81,7 +83,34 @@ class Client {
     return kFailed;
   }
 
+  // Each request waits for a while.
+  ExitStatus drain() {
+    Json request = {{"undo", arguments_.undo}};
+    if (!arguments_.node_name.empty()) request["node"] = arguments_.node_name;
+    while (true) {
+      const Json answer = node_.call("POST", "/api/v1/drain", request);
+      const std::string state = answer.at("state");
+      const std::string news = arguments_.undo      ? "takes work again"
+                               : state == "drained" ? "is drained, and can be stopped"
+                               : state == "gone"    ? "has left the cluster"
+                                                    : "is still " + state;
+      terminal_.tell(
+          printable(fmt::format("node {} {}", answer.at("node").get<std::string>(), news)) + "\n");
+      if (!news.starts_with("is still")) return kDone;
+    }
+  }
+
+  ExitStatus list_nodes() {
+    const Json cluster = node_.call("GET", "/api/v1/node").at("cluster");
+    if (cluster.is_null())
+      throw SqlError({}, "this node is in no cluster", "start it with --zookeeper");
+    if (arguments_.json) return print_json(cluster.at("nodes"));
+    for (const std::string& line : view_of_nodes(cluster)) terminal_.print(line + "\n");
+    return kDone;
+  }
+
   ExitStatus list() {
+    if (arguments_.nodes) return list_nodes();
     const bool is_one = !arguments_.query_name.empty() && !arguments_.tables;
     const Json answer = node_.call("GET", arguments_.tables ? "/api/v1/tables"
                                           : is_one ? NodeClient::path_of(arguments_.query_name)

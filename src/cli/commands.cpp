@@ -71,7 +71,7 @@ ExitStatus run_command(const Arguments& arguments, GraphPtr app) {
   Terminal terminal;
   return report_errors(terminal, [&] {
     if (arguments.command > Arguments::Command::Serve) return run_client(arguments, terminal);
-    if (!app) app = load_plugins(arguments.plugins);
+    if (!app) app = app_of(load_plugins(arguments.plugins));
     if (arguments.command == Arguments::Command::Serve) return run_node(arguments, terminal, app);
     if (arguments.command == Arguments::Command::Shell) return run_shell(arguments, terminal, app);
     if (arguments.command == Arguments::Command::State)
@@ -84,7 +84,8 @@ ExitStatus run_command(const Arguments& arguments, GraphPtr app) {
 }
 
 int run_main(const App& app, int argc, const char* const* argv) {
-  const auto parsed = parse_app_arguments(argc, argv);
+  const bool serves = argc > 1 && std::string_view(argv[1]) == "serve";
+  const auto parsed = serves ? parse_arguments(argc, argv, true) : parse_app_arguments(argc, argv);
   const auto* arguments = std::get_if<Arguments>(&parsed);
   return arguments ? run_command(*arguments, app.graph()) : *std::get_if<ExitStatus>(&parsed);
 }

@@ -1,12 +1,14 @@
 #include "cli/node_views.h"
 
 #include <algorithm>
+#include <cmath>
 #include <span>
 
 #include <fmt/format.h>
 
 #include "base/text.h"
 #include "base/time.h"
+#include "data/key.h"
 
 namespace weir {
 namespace {
@@ -111,7 +113,54 @@ std::string view_of_splits(const Json& sources) {
   return text;
 }
 
+std::string view_of_placement(const Json& query) {
+  std::vector<Row> rows = {{"node", "key groups", "readers", "cores", "state", ""}};
+  for (const Json& share : query.at("placement")) {
+    rows.push_back({text_of(share.at("node")), count_of(share.at("key_groups")),
+                    count_of(share.at("readers")), cores_of(share.at("cores")),
+                    format_bytes(share.at("state_bytes")),
+                    share.at("leader") == true ? "leads" : ""});
+  }
+  return rows.size() > 1 ? "\n" + table_of(rows, "<>>>><") : "";
+}
+
+// "127.0.0.1:8471 50%, 127.0.0.1:8472 50%", by key groups.
+std::string nodes_of(const Json& query) {
+  std::vector<std::string> shares;
+  for (const Json& share : query.at("placement")) {
+    const double groups = share.at("key_groups");
+    if (groups == 0 && share.at("readers") == 0) continue;
+    shares.push_back(text_of(share.at("node")) +
+                     (groups == 0 ? "" : fmt::format(" {:.0f}%", 100 * groups / kKeyGroups)));
+  }
+  return fmt::to_string(fmt::join(shares, ", "));
+}
+
 }  // namespace
+
+std::vector<std::string> view_of_nodes(const Json& cluster) {
+  std::vector<Row> rows = {
+      {"node", "state", "workers", "cores", "state size", "queries", "slowest link", ""}};
+  for (const Json& node : cluster.at("nodes")) {
+    double delay_ms = 0;
+    double mbits = HUGE_VAL;
+    for (const Json& link : node.at("links")) {
+      delay_ms = std::max<double>(delay_ms, link.at("delay_ms"));
+      mbits = std::min<double>(mbits, link.at("capacity_mbits"));
+    }
+    std::vector<std::string> notes;
+    if (node.at("coordinator") == true) notes.emplace_back("coordinator");
+    for (const Json& plugin : node.at("plugins")) notes.push_back(text_of(plugin));
+    rows.push_back({text_of(node.at("name")), text_of(node.at("state")),
+                    count_of(node.at("workers")), cores_of(node.at("cores")),
+                    format_bytes(node.at("state_bytes")), with_commas(node.at("queries").size()),
+                    node["links"].empty() ? "-"
+                                          : fmt::format("{:.2f} ms, {} Mbit/s", delay_ms,
+                                                        with_commas(static_cast<uint64_t>(mbits))),
+                    fmt::to_string(fmt::join(notes, ", "))});
+  }
+  return aligned(rows, "<<>>>>><");
+}
 
 std::string printable_lines(const std::string& text) {
   std::string shown;
@@ -171,7 +220,7 @@ std::string view_of_query(const Json& query) {
   for (const Json& warning : query.at("warnings"))
     text += "warning: " + printable_lines(warning) + "\n";
   if (!finding_of(query).empty()) text += finding_of(query) + "\n";
-  text += view_of_splits(query.at("sources"));
+  text += view_of_placement(query) + view_of_splits(query.at("sources"));
   if (query.at("operators").empty()) return text;
   return fmt::format(
       "{}\n{}\n", text,
@@ -194,6 +243,11 @@ std::vector<std::string> view_of_load(const Json& node, Json queries, Json graph
                   node.at("spare_cores").get<double>(), node.at("saved_cores").get<double>(),
                   format_bytes(node.at("state_bytes")), workers),
       node.at("trouble").is_null() ? "" : "no checkpoint can be stored; see the node's log"};
+  const bool is_cluster = !node.at("cluster").is_null();
+  if (is_cluster) {
+    std::ranges::move(view_of_nodes(node["cluster"]), std::back_inserter(lines));
+    lines.emplace_back();
+  }
   constexpr size_t kMostOfEach = 5;
   const size_t heading = lines.size();
   for (const Json& query : queries) {
@@ -213,8 +267,8 @@ std::vector<std::string> view_of_load(const Json& node, Json queries, Json graph
   };
   std::stable_sort(queries.begin(), queries.end(),
                    [&](const Json& a, const Json& b) { return urgency(a) > urgency(b); });
-  std::vector<Row> rows = {
-      {"name", "state", "p99", "projected", "target", "missed", "cores", "bill", "alone"}};
+  std::vector<Row> rows = {{"name", "state", "p99", "projected", "target", "missed", "cores",
+                            "bill", "alone", is_cluster ? "nodes" : ""}};
   for (const Json& query : queries) {
     const bool has_target = !query.at("latency_target_ms").is_null() && query.at("results") > 0;
     rows.push_back(
@@ -225,9 +279,9 @@ std::vector<std::string> view_of_load(const Json& node, Json queries, Json graph
                     : "-",
          cores_of(query["cores"]),
          fmt::format("{:.0f}%", cores > 0 ? 100 * query["cores"].get<double>() / cores : 0),
-         cores_of(query.at("cores_alone"))});
+         cores_of(query.at("cores_alone")), nodes_of(query)});
   }
-  std::ranges::move(aligned(rows, "<<>>>>>>>"), std::back_inserter(lines));
+  std::ranges::move(aligned(rows, "<<>>>>>>><"), std::back_inserter(lines));
   return lines;
 }
 

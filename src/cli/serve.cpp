@@ -11,20 +11,16 @@
 #include "base/secrets.h"
 #include "base/text.h"
 #include "cli/node_client.h"
+#include "cli/serving.h"
 #include "cli/signals.h"
 #include "connectors/catalog.h"
 #include "engine/cpu_watch.h"
 #include "engine/memory_limit.h"
 #include "runtime/worker_threads.h"
 #include "server/confinement.h"
-#include "server/http_server.h"
 
 namespace weir {
 namespace {
-
-// Each sink that is stuck holds one.
-constexpr size_t kMostBlockingThreads = 2048;
-constexpr int64_t kShutDownMs = 20'000;
 
 // libpq would lend any query the operator's own logins.
 // NOLINTBEGIN(concurrency-mt-unsafe): no thread has started.
@@ -39,6 +35,17 @@ void keep_environment_from_queries(const std::vector<std::string>& allowed) {
   for (const char* file : {"PGPASSFILE", "PGSSLCERT", "PGSSLKEY"}) setenv(file, "/nonexistent", 0);
 }
 // NOLINTEND(concurrency-mt-unsafe)
+
+ExitStatus serve_alone(Serving& serving, NodeSettings settings) {
+  StateFolder folder = StateFolder::claim(serving.storage, *serving.arguments.state_path,
+                                          settings.environment.run_id);
+  const WorkerThreads threads(serving.scheduler, Serving::kMostBlockingThreads);
+  Node node(serving.scheduler, folder, std::move(settings));
+  serving.run_until_signalled(node);
+  node.shut_down();
+  serving.exit(node.await([&] { return node.is_at_rest(); }, Serving::kShutDownMs),
+               "stopped; the queries go on at the next start\n");
+}
 
 }  // namespace
 
@@ -69,7 +76,6 @@ ExitStatus run_node(const Arguments& arguments, Terminal& terminal, GraphPtr app
 
   std::random_device entropy;
   const uint64_t run_id = uint64_t{entropy()} << 32 | entropy();
-  StateFolder folder = StateFolder::claim(*storage, *arguments.state_path, run_id);
   const SystemClock clock;
   NodeSettings settings{.connectors = *connectors,
                         .environment = {*files, terminal, warn, run_id},
@@ -83,24 +89,28 @@ ExitStatus run_node(const Arguments& arguments, Terminal& terminal, GraphPtr app
     settings.checkpoint_interval_ms = *arguments.checkpoint_every_ms;
   if (arguments.quota_bytes) settings.quota_bytes = *arguments.quota_bytes;
   Scheduler scheduler(arguments.threads, clock);
-  const WorkerThreads threads(scheduler, kMostBlockingThreads);
-  Node node(scheduler, folder, std::move(settings));
-  server->start([&](const HttpCall& call) {
+  Serving serving{arguments, terminal, *storage, scheduler, server};
+  return arguments.zookeeper ? serve_in_cluster(serving, std::move(settings))
+                             : serve_alone(serving, std::move(settings));
+}
+
+void Serving::run_until_signalled(Service& service) {
+  server->start([&service](const HttpCall& call) {
     return was_interrupted() && call.path == "/readyz"
                ? Answer{503, "text/plain", "shutting down\n"}
-               : answer(node, call);
+               : answer(service, call);
   });
   terminal.tell(fmt::format("serving on {}\n", server->url()));
-
-  while (!node.await(was_interrupted, 200)) {
+  while (!service.await(was_interrupted, 200)) {
   }
-  node.shut_down();
-  const bool is_stored = node.await([&] { return node.is_at_rest(); }, kShutDownMs);
+}
+
+// A thread may be stuck in a write for good, and all that matters is durable.
+void Serving::exit(bool is_stored, std::string_view words) {
   server.reset();
-  terminal.tell(is_stored ? "stopped; the queries go on at the next start\n"
+  terminal.tell(is_stored ? words
                           : "error: the last checkpoints could not be stored; the queries go on "
                             "from those before\n");
-  // A thread may be stuck in a write for good, and all that matters is durable.
   std::quick_exit(is_stored ? kDone : kFailed);
 }
 

@@ -38,13 +38,7 @@ std::optional<Refusal> find_harm(const Workload& workload, size_t first_new) {
         (!is_new && projected <= (before.p99_of(client) + client.excess) * kNoticeable))
       continue;
     worst = projected / *client.target;
-    refusal = {client.name,
-               fmt::format("the p99 latency of {} would be {}, and its target is {}",
-                           quote(client.name), in_millis(projected), in_millis(*client.target)),
-               std::isinf(projected)
-                   ? ""
-                   : fmt::format("give {} a --latency of at least {:.0f}ms; or ",
-                                 is_new ? "it" : quote(client.name), std::ceil(1e3 * projected))};
+    refusal = missed_target(client.name, is_new, projected, *client.target);
   }
   if (refusal) return refusal;
   for (size_t worker = 0; worker < workload.workers; ++worker) {
@@ -94,6 +88,16 @@ std::string way_to_room(const Workload& workload, size_t first_new) {
 }
 
 }  // namespace
+
+Refusal missed_target(const std::string& query, bool is_new, double projected, double target) {
+  return {query,
+          fmt::format("the p99 latency of {} would be {}, and its target is {}", quote(query),
+                      in_millis(projected), in_millis(target)),
+          std::isinf(projected)
+              ? ""
+              : fmt::format("give {} a --latency of at least {:.0f}ms; or ",
+                            is_new ? "it" : quote(query), std::ceil(1e3 * projected))};
+}
 
 Projection::Projection(const Workload& workload)
     : workload_(workload),

@@ -72,6 +72,9 @@ struct Refusal {
   std::string remedy;
 };
 
+// Its remedy is only that of a longer target, and ends so that another can follow.
+Refusal missed_target(const std::string& query, bool is_new, double projected, double target);
+
 // The works from `first_new` on, and the last client, are those that ask. Requires: all are placed.
 std::optional<Refusal> judge(const Workload& workload, size_t first_new);
 

@@ -30,6 +30,42 @@ bool needs_a_scan_of_its_own(const PlanPtr& node) {
 
 }  // namespace
 
+std::set<PlanPtr> worth_sharing(const Plan& plan) {
+  const std::vector<PlanPtr> nodes = plan.nodes();
+  if (std::ranges::any_of(nodes, needs_a_scan_of_its_own)) return {};
+  const std::map<const PlanNode*, WindowStart> starts = find_window_starts(plan);
+  std::set<PlanPtr> shared, windowed;
+  for (const PlanPtr& node : nodes) {
+    const auto among = [](const std::set<PlanPtr>& set) {
+      return [&set](const PlanPtr& input) { return set.contains(input); };
+    };
+    const bool is_after_window = std::ranges::any_of(node->inputs, among(windowed));
+    if (is_after_window || window_made_by(*node)) windowed.insert(node);
+    if (!std::ranges::all_of(node->inputs, among(shared)) || node->updates) continue;
+    if (!std::ranges::all_of(expressions_of(*node),
+                             [](const ExprPtr& expr) { return is_deterministic(*expr); }))
+      continue;
+    const WindowSpec* window = window_made_by(*node);
+    const auto* scan = std::get_if<ScanNode>(&node->step);
+    if (windowed.contains(node)
+            ? starts.contains(node.get()) &&
+                  std::ranges::all_of(node->inputs, among(is_after_window ? windowed : shared)) &&
+                  (!window || is_after_window == (window->kind == WindowKind::Attached))
+        : scan ? scan->table->provider->is_live()
+               : is_a<CalcNode, UnionNode, ExpandNode, UnnestNode>(*node)) {
+      shared.insert(node);
+    }
+  }
+  // A window's results are few, so a last Calc on them is not worth a hand-over.
+  std::set<PlanPtr> read;
+  for (auto node = nodes.rbegin(); node != nodes.rend(); ++node) {
+    if (is_a<CalcNode>(**node) && windowed.contains(*node) && !read.contains(*node))
+      shared.erase(*node);
+    if (shared.contains(*node)) read.insert((*node)->inputs.begin(), (*node)->inputs.end());
+  }
+  return shared;
+}
+
 bool SharedPart::is_stateful() const {
   return kind == Kind::Scan || kind == Kind::Window ||
          (kind == Kind::Step && waits_for_watermark(*node));
@@ -38,15 +74,11 @@ bool SharedPart::is_stateful() const {
 class Composer::Walk {
  public:
   Walk(Composer& composer, const SharingRequest& request)
-      : composer_(composer),
-        request_(request),
-        nodes_(request.plan.nodes()),
-        starts_(find_window_starts(request.plan)) {}
+      : composer_(composer), request_(request), nodes_(request.plan.nodes()) {}
 
   Composition run() && {
-    if (request_.company == Company::None || std::ranges::any_of(nodes_, needs_a_scan_of_its_own))
-      return {};
-    const std::set<PlanPtr> wanted = worth_sharing();
+    if (request_.company == Company::None) return {};
+    const std::set<PlanPtr> wanted = worth_sharing(request_.plan);
     for (const PlanPtr& node : nodes_) {
       if (wanted.contains(node)) result_.views[node.get()] = view_of(*node);
     }
@@ -54,41 +86,6 @@ class Composer::Walk {
   }
 
  private:
-  // A query that comes late may share only what keeps nothing of the rows before it, or keeps that
-  // in windows which it can tell from its own.
-  std::set<PlanPtr> worth_sharing() const {
-    std::set<PlanPtr> shared, windowed;
-    for (const PlanPtr& node : nodes_) {
-      const auto among = [](const std::set<PlanPtr>& set) {
-        return [&set](const PlanPtr& input) { return set.contains(input); };
-      };
-      const bool is_after_window = std::ranges::any_of(node->inputs, among(windowed));
-      if (is_after_window || window_made_by(*node)) windowed.insert(node);
-      if (!std::ranges::all_of(node->inputs, among(shared)) || node->updates) continue;
-      if (!std::ranges::all_of(expressions_of(*node),
-                               [](const ExprPtr& expr) { return is_deterministic(*expr); }))
-        continue;
-      const WindowSpec* window = window_made_by(*node);
-      const auto* scan = std::get_if<ScanNode>(&node->step);
-      if (windowed.contains(node)
-              ? starts_.contains(node.get()) &&
-                    std::ranges::all_of(node->inputs, among(is_after_window ? windowed : shared)) &&
-                    (!window || is_after_window == (window->kind == WindowKind::Attached))
-          : scan ? scan->table->provider->is_live()
-                 : is_a<CalcNode, UnionNode, ExpandNode, UnnestNode>(*node)) {
-        shared.insert(node);
-      }
-    }
-    // A window's results are few, so a last Calc on them is not worth a hand-over.
-    std::set<PlanPtr> read;
-    for (auto node = nodes_.rbegin(); node != nodes_.rend(); ++node) {
-      if (is_a<CalcNode>(**node) && windowed.contains(*node) && !read.contains(*node))
-        shared.erase(*node);
-      if (shared.contains(*node)) read.insert((*node)->inputs.begin(), (*node)->inputs.end());
-    }
-    return shared;
-  }
-
   PartView view_of(const PlanNode& node) {
     if (is_a<ScanNode>(node)) {
       PlanNode scan = over_all_columns(node, request_.as_written);
@@ -238,7 +235,6 @@ class Composer::Walk {
   Composer& composer_;
   const SharingRequest& request_;
   std::vector<PlanPtr> nodes_;
-  std::map<const PlanNode*, WindowStart> starts_;
   Composition result_;
 };
 

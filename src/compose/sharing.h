@@ -75,6 +75,10 @@ struct Composition {
   std::set<PartId> parts;                     // All that it relies on, each after its inputs.
 };
 
+// A query that comes late may share only what keeps nothing of the rows before it, or keeps that in
+// windows which it can tell from its own.
+std::set<PlanPtr> worth_sharing(const Plan& plan);
+
 // Adds queries to a graph, as a difference that is yet to be applied.
 class Composer {
  public:

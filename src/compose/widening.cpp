@@ -13,19 +13,6 @@
 namespace weir {
 namespace {
 
-// Its name makes no difference.
-std::string identity_of(const TableDefinition& table) {
-  std::set<std::string> options;
-  for (const Option& option : table.options)
-    options.insert(fmt::format("{:?}={:?}", option.key, option.value));
-  std::string text = fmt::to_string(fmt::join(options, " "));
-  for (const StoredColumn& column : table.columns) {
-    text += fmt::format("|{:?} {} {} {:?}", column.name, column.type.to_string(), column.not_null,
-                        column.metadata_key.value_or(""));
-  }
-  return text;
-}
-
 std::vector<bool> columns_needed(const ScanNode& scan) {
   std::vector<bool> used(scan.read.size());
   for (const ExprPtr& output : scan.outputs) mark_columns(*output, used);
@@ -39,12 +26,8 @@ ExprPtr renumber(const ExprPtr& expr, const std::function<size_t(size_t)>& numbe
 }
 
 std::string rows_of(const ScanNode& scan, Signatures& signatures) {
-  const TableDefinition& table = scan.table->definition;
-  std::string rows = fmt::format("{} {} {}", identity_of(table), scan.idle_timeout_ms.value_or(-1),
-                                 scan.exact_watermarks);
-  // These have other rows under another name.
-  const std::string_view kind = scan.table->provider->kind();
-  if (kind == "stream" || kind == "datagen") rows += table.name;
+  std::string rows = fmt::format("{} {} {}", identity_of(*scan.table),
+                                 scan.idle_timeout_ms.value_or(-1), scan.exact_watermarks);
   if (scan.watermark) {
     const ExprPtr& value = scan.watermark->value;
     rows += fmt::format(" time {} {}", signatures.of(scan.outputs[scan.watermark->time_column]),
@@ -53,7 +36,8 @@ std::string rows_of(const ScanNode& scan, Signatures& signatures) {
   // There a NULL drops its row, and a bad value otherwise stays within its column.
   const std::vector<bool> used = columns_needed(scan);
   for (size_t i = 0; i < used.size() && connector_of(*scan.table).read_policy.ignore_errors; ++i) {
-    if (used[i] && table.columns[i].not_null) rows += fmt::format(" required {}", i);
+    if (used[i] && scan.table->definition.columns[i].not_null)
+      rows += fmt::format(" required {}", i);
   }
   return rows;
 }
@@ -86,6 +70,21 @@ void add_item(PlanNode& node, const PlanNode& from, size_t index) {
 }
 
 }  // namespace
+
+std::string identity_of(const Table& whole) {
+  const TableDefinition& table = whole.definition;
+  std::set<std::string> options;
+  for (const Option& option : table.options)
+    options.insert(fmt::format("{:?}={:?}", option.key, option.value));
+  std::string text = fmt::to_string(fmt::join(options, " "));
+  for (const StoredColumn& column : table.columns) {
+    text += fmt::format("|{:?} {} {} {:?}", column.name, column.type.to_string(), column.not_null,
+                        column.metadata_key.value_or(""));
+  }
+  // Only these have other rows under another name.
+  const std::string_view kind = whole.provider->kind();
+  return kind == "stream" || kind == "datagen" ? text + table.name : text;
+}
 
 Itemized itemize(const PlanNode& node, Signatures& signatures) {
   if (const auto* scan = std::get_if<ScanNode>(&node.step))

@@ -10,6 +10,9 @@
 // What lets steps that differ only in their columns run as one.
 namespace weir {
 
+// The same for tables that give the same rows.
+std::string identity_of(const Table& table);
+
 // A scan, a Calc or a window aggregate, as the rows that it gives and the items that it computes.
 //
 // Two with the same `rows` can be united. That also names whatever could fail or drop a row, so

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 
@@ -18,6 +19,12 @@ namespace weir {
 
 class NamedStreams;
 
+// Where the nodes of a cluster keep their named streams.
+struct StreamShelf {
+  Storage& storage;
+  std::string folder;
+};
+
 // The world outside a job. All of it outlives the job, and may be used from any thread.
 struct RunEnvironment {
   Storage& storage;
@@ -30,7 +37,13 @@ struct RunEnvironment {
   size_t chunk_bytes = 256 << 10;
   // The job resumes, and `output` is a file that it has written to before, so it needs no header.
   bool continues_output = false;
-  NamedStreams* streams = nullptr;  // Null but on a node.
+  NamedStreams* streams = nullptr;  // Null but on a node that is by itself.
+
+  // These are for a cluster. A query's runs are numbered from 1, and one that was given up for lost
+  // may still be writing. Names that go by the clock must be later than `not_before`.
+  const StreamShelf* shelf = nullptr;
+  int64_t generation = 0;
+  Timestamp not_before = 0;
 };
 
 struct ReadRequest {
@@ -73,8 +86,10 @@ struct WriteRequest {
   RunControl& control;
   const TableDefinition* table = nullptr;  // Null for a SELECT.
   bool is_checkpointed = false;
-  Committer* committer = nullptr;  // What open_committer() gave for this sink.
+  Committer* committer = nullptr;  // What open_committer() gave, unless that is on another node.
   size_t instance = 0;
+  size_t instances = 1;
+  uint64_t lineage = 0;  // As CommitRequest has it, if it is checkpointed.
 };
 
 // A table's connector with its options checked. To add one, write a make_ function for it and
@@ -93,6 +108,10 @@ class Connector : public TableProvider {
 
   // False for a pipe, whose rows are gone once read. Requires: check_source() has passed.
   virtual bool can_replay(const RunEnvironment&) const { return true; }
+  // Nothing unless several readers can share out its splits. Then their keys, if those are known.
+  virtual std::optional<std::vector<std::string>> splits_to_share(const RunEnvironment&) const {
+    return std::nullopt;
+  }
   virtual bool reads_standard_input() const { return false; }
   virtual bool writes_standard_output() const { return false; }
   virtual bool has_one_writer() const { return writes_standard_output(); }

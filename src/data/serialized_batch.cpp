@@ -303,4 +303,19 @@ Batch deserialize_batch(ByteReader& in, std::span<const Type> types) {
   return batch;
 }
 
+void serialize_with_changes(const Batch& batch, std::string& out) {
+  put_text(out,
+           batch.changes ? std::string_view(batch.changes->value_buffer().data(), batch.rows) : "");
+  serialize_batch(batch, out);
+}
+
+Batch deserialize_with_changes(ByteReader& in, std::span<const Type> types) {
+  const std::string_view changes = in.text();
+  Batch batch = deserialize_batch(in, types);
+  if (changes.empty()) return batch;
+  if (changes.size() != batch.rows) ByteReader::damaged();
+  batch.changes = change_column({reinterpret_cast<const Change*>(changes.data()), changes.size()});
+  return batch;
+}
+
 }  // namespace weir

@@ -30,4 +30,8 @@ void serialize_batch(const Batch& batch, std::string& out);
 // Throws RunError for damaged bytes or another version.
 Batch deserialize_batch(ByteReader& in, std::span<const Type> types);
 
+// The same, after a text with a byte for each row's change, which is empty if all are inserts.
+void serialize_with_changes(const Batch& batch, std::string& out);
+Batch deserialize_with_changes(ByteReader& in, std::span<const Type> types);
+
 }  // namespace weir

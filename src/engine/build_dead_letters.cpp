@@ -8,7 +8,6 @@
 #include "plan/describe.h"
 #include "plan/references.h"
 #include "runtime/dead_letters.h"
-#include "runtime/input_gate.h"
 
 namespace weir {
 namespace {
@@ -28,20 +27,20 @@ std::string dead_letter_table_of(const PlanPtr& input) {
 
 // Its task gets its input in connect_dead_letters(), when all the senders are known.
 JobBuilder::Stream JobBuilder::add(const PlanNode& node, const DeadLettersNode&) {
-  Stream stream{{&dead_letter_task()}};
+  Stream stream{{dead_letter_task()}};
   chain(stream, letters_.collector = add_operator(node, {}), make_letter_finisher());
   return stream;
 }
 
-Task& JobBuilder::dead_letter_task() {
-  if (!letters_.task) letters_.task = add_task(next_worker());
+JobBuilder::Post JobBuilder::dead_letter_task() {
+  if (!letters_.task) letters_.task = add_tasks(1)[0];
   return *letters_.task;
 }
 
 void JobBuilder::connect_dead_letters() {
   if (!letters_.task) return;
   job_.operators_[letters_.collector].inputs = letters_.producers;
-  letters_.task->set_input(std::make_unique<InputGate>(letters_.channels, Senders::Independent));
+  feed(*letters_.task, merge(letters_.channels, Senders::Independent, false));
 }
 
 JobBuilder::Stream JobBuilder::split_off_dead_letters(const Stream& stream, const Span& span) {
@@ -49,17 +48,16 @@ JobBuilder::Stream JobBuilder::split_off_dead_letters(const Stream& stream, cons
               .senders = stream.senders};
   JobOperator& metered = job_.operators_[rest.producer];
   metered.instances = stream.tasks.size();
-  rest.tasks = add_tasks(stream.tasks.size());
-  for (size_t i = 0; i < rest.tasks.size(); ++i) {
-    Task& sender = *stream.tasks[i];
-    const auto results = std::make_shared<Channel>(sender, *rest.tasks[i], kBranchBytes);
-    const auto aside = std::make_shared<Channel>(sender, dead_letter_task(), kLetterBytes);
-    Exchange exchange({results}, Route::ByKey, metered.meter);
-    exchange.set_aside(aside);
-    sender.add_exchange(std::move(exchange));
-    rest.tasks[i]->set_input(std::make_unique<InputGate>(
-        std::vector<std::shared_ptr<Input>>{results}, Senders::Instances));
-    letters_.channels.push_back(aside);
+  for (const Post& sender : stream.tasks) {
+    const Post task = rest.tasks.emplace_back(stream.tasks.size() > 1 ? add_task(sender.place)
+                                                                      : add_task_beside(sender));
+    const Wire results = lay(sender, task, kBranchBytes);
+    const Wire aside = lay(sender, dead_letter_task(), kLetterBytes);
+    letters_.channels.push_back(aside.in);
+    feed(task, merge({results.in}, Senders::Instances, false));
+    Exchange exchange({results.out}, Route::ByKey, metered.meter);
+    exchange.set_aside(aside.out);
+    if (sender) sender->add_exchange(std::move(exchange));
   }
   letters_.producers.push_back(stream.producer);
   return rest;

@@ -21,20 +21,21 @@ namespace {
 
 using detail::GraphInput;
 using detail::GraphNode;
-using Inputs = std::vector<std::shared_ptr<Input>>;
 
 // Little enough that parcels are still in the cache when they are read.
 constexpr size_t kParcelCreditBytes = 256 << 10;
 // More than a task sends in one step, so that only a reader which really lags loses events.
 constexpr size_t kSheddingCreditBytes = 4 << 20;
 
-size_t credit_of(const EventLink& link) {
+size_t credit_of(const EventLink& link, size_t channels = 1) {
+  constexpr size_t kManyChannels = 256;
   if (link.is_feedback) return SIZE_MAX;
-  return link.sheds ? kSheddingCreditBytes : kParcelCreditBytes;
+  return (link.sheds ? kSheddingCreditBytes : kParcelCreditBytes) /
+         (channels > kManyChannels ? 4 : 1);
 }
 
 // Null for none.
-std::shared_ptr<Input> merged(Inputs inputs) {
+std::shared_ptr<Input> merged(std::vector<std::shared_ptr<Input>> inputs) {
   if (inputs.size() <= 1) return inputs.empty() ? nullptr : inputs[0];
   return std::make_shared<InputGate>(std::move(inputs), Senders::Independent);
 }
@@ -87,18 +88,19 @@ class JobBuilder::ElementBuilder {
       meter = &job_.operators_[branch.producer].meter;
     }
     for (size_t i = 0; i < from.stream.tasks.size(); ++i) {
-      Task& sender = *from.stream.tasks[i];
-      Task* task = branch.tasks.emplace_back(builder_.add_task(sender.worker()));
+      const Post& sender = from.stream.tasks[i];
+      const Post task = branch.tasks.emplace_back(builder_.add_task(sender.place));
       builder_.sheds_ |= outlet.sheds;
       const EventLink link{.outlet = from.outboxes[i]->add_outlet(), .sheds = outlet.sheds};
       if (outlet.output) {
         from.outboxes[i]->add_reader(link.outlet, *outlet.output,
                                      *graph_.output({outlet.member, *outlet.output}).sender, 0);
       }
-      const auto channel = std::make_shared<Channel>(sender, *task, credit_of(link));
-      if (from.loop) from.loop->add_exit(channel);
-      sender.add_exchange(Exchange({channel}, Route::ByKey, *meter, link));
-      task->set_input(std::make_unique<InputGate>(Inputs{channel}, Senders::Instances));
+      const Wire wire = builder_.lay(sender, task, credit_of(link));
+      if (!sender) continue;
+      if (from.loop) from.loop->add_exit(wire.out);
+      sender->add_exchange(Exchange({wire.out}, Route::ByKey, *meter, link));
+      task->set_input(builder_.merge({wire.in}, Senders::Instances, false));
     }
     return branch;
   }
@@ -191,13 +193,13 @@ class JobBuilder::ElementBuilder {
   }
 
   void add_adapter(size_t index) {
-    Task* task = builder_.add_task(builder_.next_worker());
+    const Post task = builder_.add_source_task();
+    // An adapter may take the checkpoint that it starts from to be committed.
+    builder_.survey_.cautious_slots.insert(task.place);
     const Member& own = open(index, {{task}, add_operator("Adapter", index, {})});
-    JobOperator& source = job_.operators_[own.stream.producer];
+    JobOperator& source = builder_.man(own.stream.producer, {task});
     source.role = JobOperator::Role::Source;
-    source.instances = 1;
-    source.tasks = {task};
-    if (builder_.options_.mode == JobOptions::Mode::Describe) return;
+    if (!task || builder_.options_.mode == JobOptions::Mode::Describe) return;
     task->set_input(make_adapter_input({open_endpoint(index), own.outboxes[0], *task, source.meter,
                                         job_.control_, builder_.options_.batch_rows,
                                         part_.exact_watermarks, job_.keeper_ != nullptr}),
@@ -208,7 +210,11 @@ class JobBuilder::ElementBuilder {
     const bool is_cycle = std::ranges::any_of(
         graph_.nodes[part_.members[0]].inputs,
         [&](const GraphInput& input) { return is_own(input.stream.from.node); });
-    const auto loop = is_cycle ? std::make_shared<Loop>(job_.control_) : nullptr;
+    builder_.survey_.cycles += is_cycle;
+    Wiring* wiring = builder_.spread_ ? builder_.spread_->wiring : nullptr;
+    const auto loop = !is_cycle ? nullptr
+                      : wiring  ? wiring->add_loop(job_.control_, part_.members.size())
+                                : std::make_shared<Loop>(job_.control_);
     std::vector<std::vector<Edge>> edges;
     edges.reserve(part_.members.size());
     for (const size_t index : part_.members) edges.push_back(add_element(index, loop));
@@ -235,7 +241,7 @@ class JobBuilder::ElementBuilder {
   }
 
   size_t instances_of(const GraphNode& element) const {
-    const size_t workers = builder_.workers_.size();
+    const size_t workers = builder_.width();
     const detail::ElementPolicy& policy = element.policy;
     const bool is_keyed =
         std::ranges::count(element.inputs, GraphInput::Routing::ByKey, &GraphInput::routing) > 0;
@@ -281,12 +287,12 @@ class JobBuilder::ElementBuilder {
   // Returns the channels that reach each of the receiver's tasks.
   std::vector<Inputs> lay(Edge& edge, size_t receiver) {
     const Member& from = member(edge.from);
-    const std::vector<Task*>& tasks = member(receiver).stream.tasks;
+    const std::vector<Post>& tasks = member(receiver).stream.tasks;
     JobOperator& exchange = job_.operators_[edge.exchange];
     exchange.instances = from.stream.tasks.size();
     std::vector<Inputs> inbound(tasks.size());
     for (size_t i = 0; i < exchange.instances; ++i) {
-      Task& sender = *from.stream.tasks[i];
+      const Post& sender = from.stream.tasks[i];
       edge.link.outlet = from.outboxes[i]->add_outlet();
       for (const uint16_t number : edge.inputs) {
         const GraphInput& input = graph_.nodes[receiver].inputs[number];
@@ -294,13 +300,17 @@ class JobBuilder::ElementBuilder {
         from.outboxes[i]->add_reader(edge.link.outlet, input.stream.from.output, *input.sender,
                                      is_to_all ? number | detail::EventHead::kToAll : number);
       }
-      std::vector<std::shared_ptr<Channel>> outbound;
+      std::vector<std::shared_ptr<Outbound>> outbound;
       for (size_t to = 0; to < tasks.size(); ++to) {
-        outbound.push_back(std::make_shared<Channel>(sender, *tasks[to], credit_of(edge.link)));
-        inbound[to].push_back(outbound.back());
-        if (from.loop && !edge.link.loop) from.loop->add_exit(outbound.back());
+        const Wire wire = builder_.lay(sender, tasks[to],
+                                       credit_of(edge.link, exchange.instances * tasks.size()));
+        outbound.push_back(wire.out);
+        inbound[to].push_back(wire.in);
+        if (sender && from.loop && !edge.link.loop) from.loop->add_exit(wire.out);
       }
-      sender.add_exchange(Exchange(std::move(outbound), Route::ByKey, exchange.meter, edge.link));
+      if (sender)
+        sender->add_exchange(
+            Exchange(std::move(outbound), Route::ByKey, exchange.meter, edge.link));
     }
     return inbound;
   }
@@ -308,7 +318,7 @@ class JobBuilder::ElementBuilder {
   void connect(size_t turn, std::vector<Edge>& edges) {
     const size_t index = part_.members[turn];
     const Member& own = member(index);
-    const std::vector<Task*>& tasks = own.stream.tasks;
+    const std::vector<Post>& tasks = own.stream.tasks;
     std::vector<Inputs> outside(tasks.size()), inside(tasks.size()), feedback(tasks.size());
     for (Edge& edge : edges) {
       std::vector<Inputs> inbound = lay(edge, index);
@@ -316,12 +326,13 @@ class JobBuilder::ElementBuilder {
         if (edge.link.is_feedback) {
           feedback[i].insert(feedback[i].end(), inbound[i].begin(), inbound[i].end());
         } else {
-          (edge.link.loop ? inside : outside)[i].push_back(
-              std::make_shared<InputGate>(std::move(inbound[i]), member(edge.from).stream.senders));
+          (edge.link.loop ? inside : outside)[i].push_back(builder_.merge(
+              std::move(inbound[i]), member(edge.from).stream.senders, !edge.link.loop));
         }
       }
     }
     for (size_t i = 0; i < tasks.size(); ++i) {
+      if (!tasks[i]) continue;
       if (own.loop) {
         LoopInputs inputs{own.loop, own.loop->add_seat(turn, *tasks[i]),
                           merged(std::move(outside[i])), std::move(inside[i]),

@@ -15,7 +15,9 @@ namespace weir {
 JobBuilder::Stream JobBuilder::add(const PlanNode& node, const SinkNode& sink) {
   Stream stream = own_input(node);
   if (is_loose_end(node)) {
-    for (Task* task : stream.tasks) task->set_sink(make_discarding_sink(), job_.loose_ends_);
+    for (const Post& task : stream.tasks) {
+      if (task) task->set_sink(make_discarding_sink(), job_.loose_ends_);
+    }
     return stream;
   }
   if (sink.table && !not_null_columns(sink.table->definition).empty()) {
@@ -39,25 +41,28 @@ JobBuilder::Stream JobBuilder::add(const PlanNode& node, const SinkNode& sink) {
         state_name(node));
   }
 
-  JobOperator& writer = job_.operators_[stream.producer = add_operator(node, {stream.producer})];
+  JobOperator& writer = man(stream.producer = add_operator(node, {stream.producer}), stream.tasks);
   writer.role = JobOperator::Role::Sink;
-  writer.instances = stream.tasks.size();
   Committer* committer = add_committer(node, sink, writer.meter);
-  for (size_t instance = 0; instance < stream.tasks.size(); ++instance) {
-    Task* task = stream.tasks[instance];
+  const bool is_kept = sink.table && job_.keeper_;
+  for (size_t instance = 0; instance < stream.tasks.size(); ++instance, ++writers_) {
+    const Post& task = stream.tasks[instance];
+    if (!task) continue;
     const WriteRequest request{environment_,
                                *task,
                                writer.meter,
-                               std::to_string(writers_++),
+                               std::to_string(writers_),
                                job_.control_,
                                sink.table ? &sink.table->definition : nullptr,
                                job_.keeper_ != nullptr,
                                committer,
-                               instance};
-    writer.tasks.push_back(task);
+                               instance,
+                               writer.instances,
+                               is_kept ? job_.keeper_->lineage_of(state_name(node)) : 0};
     task->set_latencies(options_.latencies);
     if (&node == first_sink_) task->set_onlooker(options_.onlooker);
-    task->set_sink(open_sink(node, sink, request), writer.meter, committer ? state_name(node) : "");
+    task->set_sink(open_sink(node, sink, request), writer.meter,
+                   committer || (is_kept && spread_) ? state_name(node) : "");
   }
   return stream;
 }
@@ -65,12 +70,13 @@ JobBuilder::Stream JobBuilder::add(const PlanNode& node, const SinkNode& sink) {
 void JobBuilder::order_for_sink(Stream& stream, const PlanNode& node) {
   const std::span<const size_t> key = ordering_key(node);
   if (key.empty()) return;
-  const bool is_scattered = stream.tasks.size() > 1 && !changes_in_order_by(*node.inputs[0], key);
+  const bool is_scattered = stream.tasks.size() > 1 && (stream.senders == Senders::Independent ||
+                                                        !changes_in_order_by(*node.inputs[0], key));
   const bool drops_before =
       node.updates && std::get<SinkNode>(node.step).table->provider->writes_upserts();
   if (!is_scattered && !drops_before) return;
   add_key(stream, {key.begin(), key.end()}, node.schema, node.span);
-  if (is_scattered) stream = redistribute(stream, workers_.size(), node.span);
+  if (is_scattered) stream = redistribute(stream, width(), node.span);
   const size_t index =
       add_operator(drops_before ? "ToUpserts" : "DropKey", "", node.span, {stream.producer});
   drops_before ? chain(stream, index, make_to_upserts) : chain(stream, index, make_drop_key());
@@ -78,7 +84,7 @@ void JobBuilder::order_for_sink(Stream& stream, const PlanNode& node) {
 
 Committer* JobBuilder::add_committer(const PlanNode& node, const SinkNode& sink, Meter& meter) {
   OutputKeeper* keeper = job_.keeper_;
-  if (!keeper || !sink.table) return nullptr;
+  if (!keeper || !sink.table || spread_) return nullptr;
   std::unique_ptr<Committer> committer =
       connector_of(*sink.table)
           .open_committer({sink.table->definition, environment_, scheduler_.clock(), meter,

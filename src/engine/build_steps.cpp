@@ -26,7 +26,6 @@
 #include "plan/change_order.h"
 #include "plan/describe.h"
 #include "plan/state_growth.h"
-#include "runtime/input_gate.h"
 
 namespace weir {
 namespace {
@@ -48,21 +47,21 @@ JobBuilder::Stream JobBuilder::add(const PlanNode& node, const CalcNode& calc) {
 
 // A union is one task, so that everything after it sees one and the same watermark.
 JobBuilder::Stream JobBuilder::add(const PlanNode& node, const UnionNode&) {
-  std::vector<Task*> senders;
+  std::vector<Post> senders;
+  bool are_in_step = inputs_share_watermarks(node);
   std::vector<size_t> producers;
   for (const PlanPtr& input : node.inputs) {
     Stream stream = streams_.at(input.get());
+    are_in_step &= !spread_ || stream.senders == Senders::Instances;
     if (stream.tasks.size() > 1) stream = redistribute(stream, 1, node.span);
     senders.push_back(stream.tasks[0]);
     producers.push_back(stream.producer);
   }
-  Stream merged{{add_task(next_worker())}, add_operator(node, std::move(producers))};
+  Stream merged{add_tasks(1), add_operator(node, std::move(producers))};
   job_.operators_[merged.producer].instances = 1;
-  const Senders relation =
-      inputs_share_watermarks(node) ? Senders::Instances : Senders::Independent;
-  merged.tasks[0]->set_input(
-      std::move(connect({.tasks = senders, .senders = relation}, merged.tasks,
-                        job_.operators_[merged.producer].meter)[0]));
+  const Senders relation = are_in_step ? Senders::Instances : Senders::Independent;
+  feed(merged.tasks[0], connect({.tasks = senders, .senders = relation}, merged.tasks,
+                                job_.operators_[merged.producer].meter)[0]);
   return merged;
 }
 
@@ -108,10 +107,10 @@ JobBuilder::Stream JobBuilder::add_window(const PlanNode& node, Stream stream,
   const std::string keys = names_of(aggregate.keys, input);
   const size_t instances = instances_for(aggregate.keys);
   const bool combines = half != Seams::Half::Whole || seams_.sliced.contains(&node) ||
-                        (workers_.size() > 1 && shape.can_combine() && !node.inputs[0]->updates);
+                        (width() > 1 && shape.can_combine() && !node.inputs[0]->updates);
   if (half != Seams::Half::FromSlices) {
     // Where order does not matter, each worker goes on with the rows that it decoded.
-    if (combines && stream.tasks.size() == 1 && workers_.size() > 1) {
+    if (combines && stream.tasks.size() == 1 && !spread_ && workers_.size() > 1) {
       stream = redistribute(stream, workers_.size(), node.span, Route::ToMaker);
     }
     chain(stream, add_operator("KeyBy", keys, node.span, {stream.producer}), make_key_by(shape));
@@ -149,7 +148,7 @@ JobBuilder::Stream JobBuilder::add(const PlanNode& node, const JoinNode& join) {
   }
   Stream joined{.tasks = add_tasks(instances_for(keys[0])), .senders = Senders::Staggered};
   std::vector<size_t> exchanges;
-  std::vector<std::unique_ptr<Input>> ports[2];
+  Inputs ports[2];
   for (const size_t port : {0, 1}) {
     const Stream side = keyed_input(node, port, keys[port]);
     const char* how = joined.tasks.size() > 1 ? "by key" : "gather";
@@ -158,10 +157,8 @@ JobBuilder::Stream JobBuilder::add(const PlanNode& node, const JoinNode& join) {
     exchange.instances = side.tasks.size();
     ports[port] = connect(side, joined.tasks, exchange.meter);
   }
-  for (size_t i = 0; i < joined.tasks.size(); ++i) {
-    std::vector<std::shared_ptr<Input>> both = {std::move(ports[0][i]), std::move(ports[1][i])};
-    joined.tasks[i]->set_input(std::make_unique<InputGate>(std::move(both), Senders::Ports));
-  }
+  for (size_t i = 0; i < joined.tasks.size(); ++i)
+    feed(joined.tasks[i], merge({ports[0][i], ports[1][i]}, Senders::Ports, false));
   chain_node(joined, node, std::move(exchanges),
              [&](const OperatorContext& context) { return make_join(node, context); });
   return joined;
@@ -204,7 +201,7 @@ JobBuilder::Stream JobBuilder::add(const PlanNode& node, const StampNode& stamp)
   chain(
       stream, add_operator(node, {stream.producer}),
       [&](const OperatorContext& context) { return make_stamp(stamp, context); }, state_name(node));
-  stream.senders = Senders::Staggered;
+  if (stream.senders != Senders::Independent) stream.senders = Senders::Staggered;
   return stream;
 }
 
@@ -282,7 +279,7 @@ JobBuilder::Stream JobBuilder::add_keyed(const PlanNode& node, const std::vector
 }
 
 size_t JobBuilder::instances_for(const std::vector<size_t>& keys) const {
-  return keys.empty() ? 1 : workers_.size();
+  return keys.empty() ? 1 : width();
 }
 
 }  // namespace weir

@@ -22,6 +22,7 @@ class TableWatcher;
 struct CheckpointMeter;
 struct Resumption;
 struct Seams;
+struct Survey;
 
 // One operator of a running job, with all its parallel instances.
 struct JobOperator {
@@ -93,6 +94,9 @@ class Job {
   const CheckpointMeter* checkpoints() const;
   int64_t state_bytes() const { return budget_.used(); }
   int64_t longest_freeze_ns() const { return control_.longest_freeze_ns(); }
+  // These two are for a slot. Its peers have the same groups in the same order.
+  const Survey& survey() const { return *survey_; }
+  const std::vector<std::shared_ptr<WatermarkGroup>>& watermark_groups() const { return groups_; }
   // Requires: the job has finished.
   std::vector<SourceReport> source_reports() const;
   // The error for a limit that is reached, which blames the operator with the most state.
@@ -111,6 +115,8 @@ class Job {
   std::vector<PlanPtr> nodes_;      // With those that the builder has added.
   std::vector<std::unique_ptr<Task>> tasks_;
   std::vector<const SourceInput*> sources_;
+  std::shared_ptr<const Survey> survey_;
+  std::vector<std::shared_ptr<WatermarkGroup>> groups_;
 };
 
 }  // namespace weir

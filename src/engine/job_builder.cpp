@@ -11,7 +11,6 @@
 #include "plan/describe.h"
 #include "plan/references.h"
 #include "plan/state_growth.h"
-#include "runtime/input_gate.h"
 #include "runtime/row_preparer.h"
 
 namespace weir {
@@ -32,6 +31,7 @@ JobBuilder::JobBuilder(Job& job, Scheduler& scheduler, const RunEnvironment& env
       environment_(environment),
       options_(options),
       seams_(options.seams ? *options.seams : kNoSeams),
+      spread_(seams_.spread),
       workers_(seams_.workers) {
   if (!workers_.empty()) return;
   workers_.resize(scheduler.workers());
@@ -48,29 +48,31 @@ void JobBuilder::build(const Plan& plan) {
       std::ranges::any_of(nodes, [](const PlanPtr& node) { return is_a<DeadLettersNode>(*node); });
   state_names_ = options_.seams ? seams_.state_names : name_states(plan);
   watermark_groups_ = group_scans(nodes);
-  grain_ = grain_of(nodes);
+  survey_.grain = grain_ = grain_of(nodes);
   // A node shares slices by itself, and a slice has lost the origins that a late row needs.
-  if (!options_.seams && !has_dead_letters_) {
+  if ((spread_ ? spread_->borrowed.empty() : !options_.seams) && !has_dead_letters_) {
     siblings_ = find_sibling_windows(nodes);
     job_.nodes_ = nodes = siblings_.nodes;
   }
   for (const PlanPtr& node : nodes) {
-    if (seams_.inlets.contains(node.get())) continue;
+    if (is_inlet(*node)) continue;
     for (const PlanNode* input : inputs_of(*node)) ++consumers_[input];
   }
   for (const PlanPtr& node : nodes) {
-    const auto inlet = seams_.inlets.find(node_in_hand_ = node.get());
+    node_in_hand_ = node.get();
     Stream& stream = streams_[node.get()] =
-        inlet != seams_.inlets.end()
-            ? add_inlet(*node, inlet->second)
+        is_inlet(*node)
+            ? add_inlet(*node)
             : std::visit([&](const auto& step) { return add(*node, step); }, node->step);
     add_gate(stream, *node);
+    if (spread_) add_tee(stream, *node);
   }
   connect_dead_letters();
   // A sender must get its turns, to outrun a reader on the same worker; and so must other queries.
   for (size_t i = 0; (sheds_ || options_.seams) && i < job_.tasks_.size(); ++i)
     job_.tasks_[i]->limit_steps(kNanosPerMilli);
   if (seams_.outlet) add_outlet(*plan.sinks[0]);
+  if (spread_) job_.survey_ = std::make_shared<Survey>(std::move(survey_));
 }
 
 JobBuilder::Stream JobBuilder::add(const PlanNode& node, const ScanNode& scan) {
@@ -78,7 +80,8 @@ JobBuilder::Stream JobBuilder::add(const PlanNode& node, const ScanNode& scan) {
   SourceInput::Settings settings{.table = scan.table->definition.name,
                                  .policy = connector.read_policy,
                                  .grain = grain_,
-                                 .dead_letter_table = scan.dead_letter_table};
+                                 .dead_letter_table = scan.dead_letter_table,
+                                 .spares_watermarks = spread_ != nullptr};
   if (scan.exact_watermarks) settings.grain.kind = WatermarkGrain::Kind::Exact;
   std::optional<int64_t>& idle_timeout_ms = settings.policy.idle_timeout_ms;
   if (!idle_timeout_ms) idle_timeout_ms = scan.idle_timeout_ms;
@@ -108,28 +111,33 @@ JobBuilder::Stream JobBuilder::add(const PlanNode& node, const ValuesNode& value
 }
 
 JobBuilder::Stream JobBuilder::add_source(
-    const PlanNode& node, SourceInput::Settings settings, std::function<void(SplitRows&)> prepare,
+    const PlanNode& node, SourceInput::Settings settings,
+    const std::function<void(SplitRows&)>& prepare,
     const std::function<std::unique_ptr<Source>(const SourceContext&)>& open) {
-  Task* task = add_task(next_worker());
-  const size_t index = add_operator(node, {});
-  JobOperator& source = job_.operators_[index];
+  SplitShare share;
+  if (spread_ && spread_->shares.contains(&node)) share = spread_->shares.at(&node);
+  Stream stream{.producer = add_operator(node, {}),
+                .senders = share.count > 1 ? Senders::Independent : Senders::Instances};
+  for (size_t i = 0; i < share.count; ++i) stream.tasks.push_back(add_source_task(i));
+  JobOperator& source = man(stream.producer, stream.tasks);
   source.role = JobOperator::Role::Source;
-  source.instances = 1;
-  source.tasks = {task};
-  if (options_.mode == JobOptions::Mode::Describe) return {{task}, index};
-
-  const SourceContext& context = job_.source_contexts_.emplace_back(
-      SourceContext{*task, source.meter, std::move(prepare), environment_.warn,
-                    settings.policy.idle_timeout_ms, !settings.dead_letter_table.empty()});
   std::shared_ptr<WatermarkGroup> group = watermark_groups_[&node];
+  if (group && std::ranges::count(job_.groups_, group) == 0) job_.groups_.push_back(group);
   if (!group) group = std::make_shared<WatermarkGroup>();
   settings.batch_rows = options_.batch_rows;
-  auto input = std::make_unique<SourceInput>(open(context), std::move(settings), context,
-                                             job_.control_, std::move(group));
-  if (const StateImage* saved = saved_state(state_name(node))) input->restore(*saved);
-  job_.sources_.push_back(source.source = input.get());
-  task->set_input(std::move(input), state_name(node));
-  return {{task}, index};
+  for (; share.index < share.count; ++share.index) {
+    const Post& task = stream.tasks[share.index];
+    if (!task || options_.mode == JobOptions::Mode::Describe) continue;
+    const SourceContext& context = job_.source_contexts_.emplace_back(
+        SourceContext{*task, source.meter, prepare, environment_.warn,
+                      settings.policy.idle_timeout_ms, !settings.dead_letter_table.empty(), share});
+    auto input =
+        std::make_unique<SourceInput>(open(context), settings, context, job_.control_, group);
+    if (const StateImage* saved = saved_state(state_name(node))) input->restore(*saved);
+    job_.sources_.push_back(source.source = input.get());
+    task->set_input(std::move(input), state_name(node));
+  }
+  return stream;
 }
 
 std::vector<const PlanNode*> JobBuilder::inputs_of(const PlanNode& node) const {
@@ -149,10 +157,9 @@ JobBuilder::Stream JobBuilder::own_input(const PlanNode& node, size_t port) {
                 .senders = shared.senders};
   JobOperator& exchange = job_.operators_[branch.producer];
   exchange.instances = shared.tasks.size();
-  for (Task* sender : shared.tasks) {
-    branch.tasks.push_back(add_task(next_worker()));
-    branch.tasks.back()->set_input(
-        std::move(connect({{sender}}, {branch.tasks.back()}, exchange.meter)[0]));
+  for (const Post& sender : shared.tasks) {
+    const Post task = branch.tasks.emplace_back(add_task_beside(sender));
+    feed(task, connect({{sender}}, {task}, exchange.meter)[0]);
   }
   return branch;
 }
@@ -167,10 +174,9 @@ void JobBuilder::chain(Stream& stream, size_t index, const MakeOperator& make,
 
 void JobBuilder::chain_stages(Stream& stream, size_t index, const MakeStage& make,
                               const std::string& state) {
-  JobOperator& chained = job_.operators_[stream.producer = index];
-  chained.instances = stream.tasks.size();
-  chained.tasks.assign(stream.tasks.begin(), stream.tasks.end());
+  JobOperator& chained = man(stream.producer = index, stream.tasks);
   for (size_t i = 0; i < chained.instances; ++i) {
+    if (!stream.tasks[i]) continue;
     Task& task = *stream.tasks[i];
     task.add_stage(
         make({scheduler_.clock(), chained.meter, options_.batch_rows, i, chained.instances}, task),
@@ -186,12 +192,19 @@ std::unique_ptr<Stage> JobBuilder::restored_stage(std::unique_ptr<Operator> inst
 }
 
 void JobBuilder::chain(Stream& stream, size_t index, const std::shared_ptr<Transform>& transform) {
-  JobOperator& chained = job_.operators_[stream.producer = index];
-  chained.instances = stream.tasks.size();
-  chained.tasks.assign(stream.tasks.begin(), stream.tasks.end());
-  for (Task* task : stream.tasks) {
-    task->add_stage(make_transform_stage(transform, chained.meter, *task));
+  JobOperator& chained = man(stream.producer = index, stream.tasks);
+  for (const Post& task : stream.tasks) {
+    if (task) task->add_stage(make_transform_stage(transform, chained.meter, *task));
   }
+}
+
+JobOperator& JobBuilder::man(size_t index, const std::vector<Post>& tasks) {
+  JobOperator& step = job_.operators_[index];
+  step.instances = tasks.size();
+  for (const Post& task : tasks) {
+    if (task) step.tasks.push_back(task.task);
+  }
+  return step;
 }
 
 JobBuilder::Stream JobBuilder::redistribute(const Stream& stream, size_t instances,
@@ -202,35 +215,28 @@ JobBuilder::Stream JobBuilder::redistribute(const Stream& stream, size_t instanc
   JobOperator& exchange = job_.operators_[result.producer];
   exchange.instances = stream.tasks.size();
   result.tasks = add_tasks(instances);
-  std::vector<std::unique_ptr<Input>> inputs = connect(stream, result.tasks, exchange.meter, route);
-  for (size_t i = 0; i < instances; ++i) result.tasks[i]->set_input(std::move(inputs[i]));
+  if (stream.senders == Senders::Independent && instances > 1) result.senders = Senders::Staggered;
+  const Inputs inputs = connect(stream, result.tasks, exchange.meter, route);
+  for (size_t i = 0; i < instances; ++i) feed(result.tasks[i], inputs[i]);
   return result;
 }
 
-std::vector<Task*> JobBuilder::add_tasks(size_t instances) {
-  std::vector<Task*> tasks(instances);
-  for (size_t i = 0; i < instances; ++i)
-    tasks[i] = add_task(instances > 1 ? workers_[i] : next_worker());
-  return tasks;
-}
-
-std::vector<std::unique_ptr<Input>> JobBuilder::connect(const Stream& from,
-                                                        const std::vector<Task*>& receivers,
-                                                        Meter& meter, Route route) {
+JobBuilder::Inputs JobBuilder::connect(const Stream& from, const std::vector<Post>& receivers,
+                                       Meter& meter, Route route) {
   const size_t limit_bytes = std::max(kCreditBytes / receivers.size(), kLeastChannelBytes);
-  std::vector<std::vector<std::shared_ptr<Input>>> inbound(receivers.size());
-  for (Task* sender : from.tasks) {
-    std::vector<std::shared_ptr<Channel>> outbound;
+  std::vector<Inputs> inbound(receivers.size());
+  for (const Post& sender : from.tasks) {
+    std::vector<std::shared_ptr<Outbound>> outbound;
     for (size_t i = 0; i < receivers.size(); ++i) {
-      outbound.push_back(std::make_shared<Channel>(*sender, *receivers[i], limit_bytes));
-      inbound[i].push_back(outbound.back());
+      Wire wire = lay(sender, receivers[i], limit_bytes);
+      outbound.push_back(std::move(wire.out));
+      inbound[i].push_back(std::move(wire.in));
     }
-    sender->add_exchange(Exchange(std::move(outbound), route, meter));
+    if (sender) sender->add_exchange(Exchange(std::move(outbound), route, meter));
   }
-  std::vector<std::unique_ptr<Input>> gates;
+  Inputs gates;
   gates.reserve(inbound.size());
-  for (auto& channels : inbound)
-    gates.push_back(std::make_unique<InputGate>(std::move(channels), from.senders));
+  for (Inputs& channels : inbound) gates.push_back(merge(std::move(channels), from.senders));
   return gates;
 }
 
@@ -251,10 +257,6 @@ size_t JobBuilder::add_operator(std::string name, std::string details, Span span
   added.inputs = std::move(inputs);
   added.node = node_in_hand_;
   return job_.operators_.size() - 1;
-}
-
-Task* JobBuilder::add_task(size_t worker) {
-  return job_.tasks_.emplace_back(std::make_unique<Task>(scheduler_, worker, job_.control_)).get();
 }
 
 const StateImage* JobBuilder::saved_state(const std::string& name) const {

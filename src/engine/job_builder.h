@@ -9,7 +9,7 @@
 #include "compose/sibling_windows.h"
 #include "engine/job.h"
 #include "engine/seams.h"
-#include "runtime/watermark_merger.h"
+#include "engine/spread.h"
 
 namespace weir {
 
@@ -19,7 +19,8 @@ class Loop;
 // Turns a plan's nodes into operators, and chains those into tasks.
 //
 // A chain ends only where it must: before a keyed operator that runs on several workers, where
-// streams meet, and after a node that has several consumers.
+// streams meet, and after a node that has several consumers. For one slot of a query it goes
+// through all the same steps, and makes only the tasks that are in that slot.
 class JobBuilder {
  public:
   JobBuilder(Job& job, Scheduler& scheduler, const RunEnvironment& environment,
@@ -28,9 +29,25 @@ class JobBuilder {
   void build(const Plan& plan);
 
  private:
+  // A task, which is null if it is another slot's.
+  struct Post {
+    explicit operator bool() const { return task != nullptr; }
+    Task* operator->() const { return task; }
+    Task& operator*() const { return *task; }
+
+    Task* task = nullptr;
+    size_t place = 0;  // Its worker, or its slot if there are those.
+  };
+  // The ends of a channel, as far as they are here.
+  struct Wire {
+    std::shared_ptr<Outbound> out;
+    std::shared_ptr<Input> in;
+  };
+  using Inputs = std::vector<std::shared_ptr<Input>>;
+
   // The parallel tasks that an operator's output comes from.
   struct Stream {
-    std::vector<Task*> tasks;
+    std::vector<Post> tasks;
     size_t producer = 0;
     Senders senders = Senders::Instances;
   };
@@ -63,8 +80,11 @@ class JobBuilder {
 
   // These are in build_seams.cpp.
   std::vector<PlanPtr> own_nodes(const Plan& plan) const;
-  Stream add_inlet(const PlanNode& node, const std::shared_ptr<Tap>& tap);
+  bool is_inlet(const PlanNode& node) const;
+  Stream add_inlet(const PlanNode& node);
+  Stream add_borrowed(const PlanNode& node);
   void add_gate(Stream& stream, const PlanNode& node);
+  void add_tee(const Stream& stream, const PlanNode& node);
   void add_outlet(const PlanNode& root);
 
   std::vector<const PlanNode*> inputs_of(const PlanNode& node) const;
@@ -80,7 +100,7 @@ class JobBuilder {
   Stream add_window(const PlanNode& node, Stream stream, const WindowAggregateNode& aggregate,
                     const Schema& input, Seams::Half half = Seams::Half::Whole);
   Stream add_source(const PlanNode& node, SourceInput::Settings settings,
-                    std::function<void(SplitRows&)> prepare,
+                    const std::function<void(SplitRows&)>& prepare,
                     const std::function<std::unique_ptr<Source>(const SourceContext&)>& open);
   void chain(Stream& stream, size_t index, const MakeOperator& make, const std::string& state = {});
   void chain(Stream& stream, size_t index, const std::shared_ptr<Transform>& transform);
@@ -91,11 +111,11 @@ class JobBuilder {
   // Sends the stream to `instances` new tasks: one, or one on each worker.
   Stream redistribute(const Stream& stream, size_t instances, const Span& span,
                       Route route = Route::ByKey);
-  std::vector<Task*> add_tasks(size_t instances);
   // Returns an input for each receiver.
-  static std::vector<std::unique_ptr<Input>> connect(const Stream& from,
-                                                     const std::vector<Task*>& receivers,
-                                                     Meter& meter, Route route = Route::ByKey);
+  Inputs connect(const Stream& from, const std::vector<Post>& receivers, Meter& meter,
+                 Route route = Route::ByKey);
+  // Numbers a step's instances, and lists those that are here.
+  JobOperator& man(size_t index, const std::vector<Post>& tasks);
   // Brings each key's changes to one writer, in the form that it takes.
   void order_for_sink(Stream& stream, const PlanNode& node);
   // Null if the sink has none.
@@ -109,7 +129,7 @@ class JobBuilder {
   // Sees to it that rows which the node may find late have origins, if they need them.
   void fill_origins(Stream& stream, const PlanNode& node, size_t port);
   Stream split_off_dead_letters(const Stream& stream, const Span& span);
-  Task& dead_letter_task();
+  Post dead_letter_task();
   void connect_dead_letters();
 
   // A node of an App's graph, as it runs.
@@ -122,8 +142,19 @@ class JobBuilder {
 
   size_t add_operator(const PlanNode& node, std::vector<size_t> inputs);
   size_t add_operator(std::string name, std::string details, Span span, std::vector<size_t> inputs);
-  Task* add_task(size_t worker);
-  size_t next_worker() { return workers_[workers_dealt_++ % workers_.size()]; }
+
+  // These are in build_posts.cpp.
+  size_t width() const { return spread_ ? spread_->shards : workers_.size(); }
+  Post add_task(size_t place);
+  // One, or one for each of the width.
+  std::vector<Post> add_tasks(size_t instances);
+  Post add_source_task(size_t instance = 0);
+  Post add_task_beside(const Post& other);
+  Wire lay(const Post& from, const Post& to, size_t limit_bytes);
+  // `may_gather` unless each parcel counts.
+  std::shared_ptr<Input> merge(Inputs channels, Senders senders, bool may_gather = true) const;
+  static void feed(const Post& task, std::shared_ptr<Input> input, std::string state_name = {});
+
   const std::string& state_name(const PlanNode& node) const { return state_names_.at({&node, 0}); }
   // Null if there is nothing to restore.
   const StateImage* saved_state(const std::string& name) const;
@@ -133,6 +164,8 @@ class JobBuilder {
   const RunEnvironment& environment_;
   const JobOptions& options_;
   const Seams& seams_;
+  const Spread* spread_;
+  Survey survey_;
   std::vector<size_t> workers_;
   const PlanNode* node_in_hand_ = nullptr;
   const PlanNode* first_sink_ = nullptr;
@@ -147,12 +180,13 @@ class JobBuilder {
   bool has_dead_letters_ = false;
   bool sheds_ = false;
   struct {
-    Task* task = nullptr;
+    std::optional<Post> task;
     size_t collector = 0;
     std::vector<size_t> producers;
-    std::vector<std::shared_ptr<Input>> channels;
+    Inputs channels;
   } letters_;
-  size_t workers_dealt_ = 0;
+  size_t places_dealt_ = 0;
+  size_t readers_dealt_ = 0;
   size_t writers_ = 0;
 };
 

@@ -13,6 +13,8 @@
 
 namespace weir {
 
+struct Spread;
+
 // Whoever takes a job's checkpoints, as its sinks see it.
 class OutputKeeper {
  public:
@@ -44,6 +46,7 @@ struct Seams {
   std::vector<size_t> workers;
   OutputKeeper* keeper = nullptr;
   MemoryPool* memory = nullptr;
+  const Spread* spread = nullptr;  // For a slot. It outlives the job.
 };
 
 // Where a lineage comes from. It is stored in staged files' names and in Kafka's transactional ids,

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/hash.h"
 #include "data/value_codec.h"
 #include "expr/kernel.h"
 #include "plan/conjuncts.h"
@@ -56,7 +57,8 @@ class Writer {
   }
   template <typename T>
   void one(const std::shared_ptr<T>& object) {
-    one(reinterpret_cast<uintptr_t>(object.get()));
+    const Signatures::Namer& namer = signatures_.namer();
+    namer ? one(namer(object.get())) : one(reinterpret_cast<uintptr_t>(object.get()));
   }
 
   void one(const ExprPtr& expr) { one(signatures_.of(expr)); }
@@ -184,7 +186,9 @@ size_t Signatures::of(const ExprPtr& expr) {
   if (!is_deterministic(*expr)) return ++last_;
   if (const auto found = by_address_.find(expr); found != by_address_.end()) return found->second;
   std::string spelling = spell(*expr);
-  const size_t signature = by_spelling_.try_emplace(std::move(spelling), ++last_).first->second;
+  const size_t signature =
+      namer_ ? stable_hash(spelling)
+             : by_spelling_.try_emplace(std::move(spelling), ++last_).first->second;
   by_address_.emplace(expr, signature);
   return signature;
 }
@@ -216,7 +220,7 @@ std::string Signatures::of(const AggregateCall& call) {
 }
 
 std::string Signatures::of(const PlanNode& node) {
-  const bool inputs_commute = std::holds_alternative<UnionNode>(node.step);
+  const bool inputs_commute = !namer_ && std::holds_alternative<UnionNode>(node.step);
   return Writer(*this)(node.step, inputs_commute ? sorted(node.inputs) : node.inputs, node.schema);
 }
 

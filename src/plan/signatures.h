@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <unordered_map>
 
@@ -12,6 +13,13 @@ namespace weir {
 // itself. Signatures are exact, not hashed, and compare only with others from the same object.
 class Signatures {
  public:
+  // Spells a table or an input. With one, signatures of what is deterministic are the same in every
+  // process, and those of expressions are hashes.
+  using Namer = std::function<std::string(const void* object)>;
+
+  explicit Signatures(Namer namer = {}) : namer_(std::move(namer)) {}
+  const Namer& namer() const { return namer_; }
+
   // `expr` may be null.
   size_t of(const ExprPtr& expr);
   std::string of(const AggregateCall& call);
@@ -22,6 +30,7 @@ class Signatures {
  private:
   std::string spell(const Expr& expr);
 
+  Namer namer_;
   std::unordered_map<ExprPtr, size_t> by_address_;
   std::unordered_map<std::string, size_t> by_spelling_;
   size_t last_ = 0;

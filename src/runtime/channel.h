@@ -6,28 +6,23 @@
 #include <vector>
 
 #include "runtime/input.h"
+#include "runtime/outbound.h"
 #include "runtime/scheduler.h"
 
 namespace weir {
 
 // Carries elements in order from one task to another, and wakes each when it can go on.
 //
-// The sender has credit while the queued bytes are below the limit. It checks before it produces
-// and may overdraw by one element, so sending never fails and never waits.
-//
 // It is a ring of cells that grows when it is full. There is no lock, and while both sides are busy
 // only the cells pass between their cores.
-class Channel final : public Input {
+class Channel final : public Input, public Outbound {
  public:
   Channel(Runnable& sender, Runnable& receiver, size_t limit_bytes);
 
-  // For the sender. After either answer that holds it back, it is woken when there is credit.
-  bool has_credit() { return is_below(limit_bytes_); }
-  bool is_far_overdrawn() { return !has_credit() && !is_below(2 * limit_bytes_); }
-  void send(Element element);
-
-  // Once it is closed, all that is sent is dropped. For any thread.
-  bool is_closed() const { return closed_; }
+  bool has_credit() override { return is_below(limit_bytes_); }
+  bool is_far_overdrawn() override { return !has_credit() && !is_below(2 * limit_bytes_); }
+  void send(Element element) override;
+  bool is_closed() const override { return closed_; }
 
   std::optional<Element> poll() override;
   void close() override;

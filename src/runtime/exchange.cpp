@@ -26,11 +26,11 @@ Buffer take_events(const char* parcel, std::span<const uint32_t> starts) {
 bool Exchange::has_credit() const {
   if (aside_ && !aside_->has_credit()) return false;
   // Markers are never shed, so even they must not pile up without end.
-  if (link_.sheds) return std::ranges::none_of(channels_, &Channel::is_far_overdrawn);
-  return std::ranges::all_of(channels_, &Channel::has_credit);
+  if (link_.sheds) return std::ranges::none_of(channels_, &Outbound::is_far_overdrawn);
+  return std::ranges::all_of(channels_, &Outbound::has_credit);
 }
 
-bool Exchange::is_closed() const { return std::ranges::all_of(channels_, &Channel::is_closed); }
+bool Exchange::is_closed() const { return std::ranges::all_of(channels_, &Outbound::is_closed); }
 
 void Exchange::send(const Element& element) {
   const bool ends_epoch = element.is(Element::Kind::Barrier) || element.is(Element::Kind::End);
@@ -94,7 +94,7 @@ void Exchange::send_events(const Element& parcel) {
   }
 }
 
-void Exchange::send_parcel(Channel& channel, Element parcel) {
+void Exchange::send_parcel(Outbound& channel, Element parcel) {
   const auto count = static_cast<int64_t>(parcel.batch.rows);
   if (link_.sheds && !channel.has_credit()) {
     meter_->shed_rows.add(count);

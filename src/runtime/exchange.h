@@ -27,7 +27,7 @@ struct EventLink {
 // Sends one task's output to the instances of one consumer. All but rows goes to every instance.
 class Exchange {
  public:
-  Exchange(std::vector<std::shared_ptr<Channel>> channels, Route route, Meter& meter,
+  Exchange(std::vector<std::shared_ptr<Outbound>> channels, Route route, Meter& meter,
            EventLink link = {})
       : channels_(std::move(channels)),
         route_(route),
@@ -36,7 +36,7 @@ class Exchange {
         rows_(channels_.size()) {}
 
   // For dead letters. It also gets barriers and the end, and does not keep the sender going.
-  void set_aside(std::shared_ptr<Channel> channel) { aside_ = std::move(channel); }
+  void set_aside(std::shared_ptr<Outbound> channel) { aside_ = std::move(channel); }
 
   bool has_credit() const;
   bool is_closed() const;
@@ -46,10 +46,10 @@ class Exchange {
   void send_aside(Element element);
   void send_by_key(const Element& element);
   void send_events(const Element& parcel);
-  void send_parcel(Channel& channel, Element parcel);
+  void send_parcel(Outbound& channel, Element parcel);
 
-  std::vector<std::shared_ptr<Channel>> channels_;
-  std::shared_ptr<Channel> aside_;
+  std::vector<std::shared_ptr<Outbound>> channels_;
+  std::shared_ptr<Outbound> aside_;
   Route route_;
   Meter* meter_;
   EventLink link_;

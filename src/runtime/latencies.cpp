@@ -15,6 +15,11 @@ void Latencies::add(int64_t nanos, int64_t count) {
   if (nanos > target_ns) over_target.add(count);
 }
 
+void Latencies::add_to_bucket(size_t bucket, int64_t count) {
+  buckets_[std::min(bucket, kBuckets - 1)].add(count);
+  results.add(count);
+}
+
 Latencies::Counts Latencies::counts() const {
   Counts counts;
   std::ranges::transform(buckets_, counts.begin(), &Counter::get);

@@ -18,6 +18,8 @@ class Latencies {
   using Counts = std::array<int64_t, kBuckets>;
 
   void add(int64_t nanos, int64_t results);
+  // Takes in what was counted elsewhere.
+  void add_to_bucket(size_t bucket, int64_t results);
   Counts counts() const;
   // The end of the bucket that holds that share of the results, if there are any.
   static std::optional<int64_t> quantile_ns(const Counts& counts, double share);

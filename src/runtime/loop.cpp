@@ -36,6 +36,10 @@ void Loop::come_to_rest() {
   const size_t member = next_member_;
   next_member_ = (member + 1) % (seats_.back()->member + 1);
   holds_ += std::ranges::count(seats_, member, &Seat::member);
+  give_turn(member);
+}
+
+void Loop::give_turn(size_t member) {
   for (const std::unique_ptr<Seat>& seat : seats_) {
     if (seat->member != member) continue;
     seat->has_turn = true;
@@ -44,7 +48,7 @@ void Loop::come_to_rest() {
 }
 
 bool Loop::is_unwanted() const {
-  return !exits_.empty() && std::ranges::all_of(exits_, &Channel::is_closed);
+  return !exits_.empty() && std::ranges::all_of(exits_, &Outbound::is_closed);
 }
 
 void Loop::note_barrier(int64_t number) {
@@ -68,7 +72,11 @@ void Loop::close_if_over() {
     wake_all();
   }
   const bool is_over = is_finished_ || is_cut_short_ || is_abandoned_ || control_.stopping();
-  if (open_inputs_ == 0 && is_over && !is_closed_.exchange(true)) wake_all();
+  if (open_inputs_ == 0 && is_over) close();
+}
+
+void Loop::close() {
+  if (!is_closed_.exchange(true)) wake_all();
 }
 
 void Loop::wake_all() const {

@@ -7,7 +7,7 @@
 #include <optional>
 #include <vector>
 
-#include "runtime/channel.h"
+#include "runtime/outbound.h"
 #include "runtime/run_control.h"
 
 namespace weir {
@@ -21,21 +21,22 @@ namespace weir {
 class Loop {
  public:
   explicit Loop(RunControl& control) : control_(control) {}
+  virtual ~Loop() = default;
 
   // Assembly. A seat is one task of a member; members are numbered from 0 in the order of turns.
   size_t add_seat(size_t member, Runnable& task);
-  void add_exit(std::shared_ptr<const Channel> channel) { exits_.push_back(std::move(channel)); }
+  void add_exit(std::shared_ptr<const Outbound> channel) { exits_.push_back(std::move(channel)); }
 
   // Before a parcel is sent inside, and after it or a turn has been handled.
-  void hold();
-  void release();
+  virtual void hold();
+  virtual void release();
   // A hold() may come soon. This fetches its count from the core that had it last.
   void expect_hold() const { __builtin_prefetch(&holds_, 1); }
   bool take_turn(size_t seat);
   void wake(size_t seat) const { seats_[seat]->task.wake(); }
 
   // All that read its results have had enough.
-  bool is_unwanted() const;
+  virtual bool is_unwanted() const;
   // A barrier has come in from outside, so every seat must pass it.
   void note_barrier(int64_t number);
   // A seat's input from outside has ended: with event time, or because it was cut short.
@@ -46,7 +47,7 @@ class Loop {
   // Whether End came because it was finished. Requires: it has come.
   bool is_finished() const { return is_finished_; }
 
- private:
+ protected:
   struct Seat {
     size_t member;
     Runnable& task;
@@ -54,12 +55,15 @@ class Loop {
   };
 
   void come_to_rest();
-  void close_if_over();
+  // These three need the mutex.
+  void give_turn(size_t member);
+  virtual void close_if_over();
+  void close();
   void wake_all() const;
 
   RunControl& control_;
   std::vector<std::unique_ptr<Seat>> seats_;
-  std::vector<std::shared_ptr<const Channel>> exits_;
+  std::vector<std::shared_ptr<const Outbound>> exits_;
   std::atomic<bool> is_closed_ = false;
   std::atomic<bool> has_sent_ = true;  // In this round.
 

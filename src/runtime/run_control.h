@@ -52,6 +52,10 @@ class RunControl {
   void request_barrier() { request_barrier(barrier_ + 1); }
   void request_barrier(int64_t number);
   int64_t requested_barrier() const { return barrier_; }
+  // The job goes on elsewhere from that barrier, which is yet to come. Its sinks finish there, and
+  // its tasks then wait to be aborted.
+  void halt_at(int64_t barrier) { last_barrier_ = barrier; }
+  bool halts_at(int64_t barrier) const { return barrier == last_barrier_; }
   struct Frozen {
     TaskState states;       // Those of one name are in the order of their instances.
     bool is_final = false;  // Every task had ended.
@@ -93,6 +97,7 @@ class RunControl {
   std::atomic<bool> stopping_ = false;
   std::atomic<bool> aborted_ = false;
   std::atomic<int64_t> barrier_ = 0;
+  std::atomic<int64_t> last_barrier_ = -1;
 
   mutable std::mutex mutex_;
   std::condition_variable all_finished_;

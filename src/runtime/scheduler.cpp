@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "runtime/crew.h"
+#include "runtime/poller.h"
 
 namespace weir {
 namespace {
@@ -76,7 +77,7 @@ bool Scheduler::rouse(Worker& worker) {
   std::unique_lock lock(worker.mutex);
   const bool was_asleep = worker.asleep.exchange(false);
   lock.unlock();
-  if (was_asleep) worker.signal.notify_one();
+  if (was_asleep) worker.poller ? worker.poller->interrupt() : worker.signal.notify_one();
   return was_asleep;
 }
 
@@ -258,27 +259,35 @@ bool Scheduler::wait(size_t worker_index, bool may_spin) {
   Worker& worker = workers_[worker_index];
   for (int i = 0; may_spin && i < worker.spins; ++i) {
     if (has_news(worker)) return !shut_down_;
-    relax();
+    worker.poller&& i % 16 == 0 ? worker.poller->look() : relax();
   }
   for (Doorbell* bell : worker.watched) {
     bell->is_watched_ = false;
     if (bell->has_rung()) bell->ring();
   }
   worker.watched.clear();
-  std::unique_lock lock(worker.mutex);
-  worker.asleep = true;
-  const bool is_idle = !has_news(worker);
   const int64_t start_ns = clock_.steady_ns();
-  if (is_idle && worker.alarms.empty()) {
-    worker.signal.wait(lock);
-  } else if (is_idle) {
-    const std::chrono::nanoseconds left(worker.alarms.begin()->first - start_ns);
-    worker.signal.wait_for(lock, left);
-  }
-  const bool was_roused = !worker.asleep.exchange(false) || !is_idle;
+  const bool was_roused = sleep(worker, start_ns);
   const bool was_short = was_roused && clock_.steady_ns() - start_ns < kShortSleepNs;
   worker.spins = was_short ? kMostSpins : worker.spins / 2;
   return !shut_down_;
+}
+
+// Returns whether something other than time has ended it.
+bool Scheduler::sleep(Worker& worker, int64_t now_ns) {
+  std::optional<int64_t> nanos;
+  if (!worker.alarms.empty()) nanos = worker.alarms.begin()->first - now_ns;
+  std::unique_lock lock(worker.mutex);
+  worker.asleep = true;
+  const bool is_idle = !has_news(worker);
+  if (is_idle && worker.poller) {
+    lock.unlock();
+    worker.poller->sleep(nanos, worker.asleep);
+    return has_news(worker);
+  }
+  if (is_idle && nanos) worker.signal.wait_for(lock, std::chrono::nanoseconds(*nanos));
+  if (is_idle && !nanos) worker.signal.wait(lock);
+  return !worker.asleep.exchange(false) || !is_idle;
 }
 
 bool Scheduler::wait_blocking() {

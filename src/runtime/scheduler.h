@@ -15,6 +15,7 @@
 namespace weir {
 
 class Crew;
+class Poller;
 class Scheduler;
 
 // Work that belongs to one worker, and runs whenever it has been woken.
@@ -87,6 +88,10 @@ class Scheduler {
   size_t workers() const { return workers_.size(); }
   const Clock& clock() const { return clock_; }
 
+  // Before any step. It outlives the run.
+  void set_poller(Poller& poller) { poller_ = workers_[0].poller = &poller; }
+  Poller* poller() const { return poller_; }
+
   // The worker whose step the calling thread is in.
   static size_t current_worker();
 
@@ -118,6 +123,7 @@ class Scheduler {
   struct Worker {
     alignas(64) std::atomic<Runnable*> inbox = nullptr;  // The last that was woken.
     std::atomic<bool> asleep = false;
+    Poller* poller = nullptr;  // In which it sleeps.
 
     alignas(64) std::deque<Runnable*> ready;  // These four are for its own thread only.
     std::multimap<int64_t, Runnable*> alarms;
@@ -144,11 +150,13 @@ class Scheduler {
   bool has_news(const Worker& worker) const;
   // Returns whether it was asleep.
   static bool rouse(Worker& worker);
+  bool sleep(Worker& worker, int64_t now_ns);
   void rouse_any();
   void note_chores();
 
   const Clock& clock_;
   std::vector<Worker> workers_;
+  Poller* poller_ = nullptr;
   std::function<void()> on_shortage_;
   std::atomic<bool> shut_down_ = false;
 

@@ -1,5 +1,10 @@
 #include "runtime/source.h"
 
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/hash.h"
+
 namespace weir {
 namespace {
 
@@ -18,6 +23,17 @@ class FixedSource final : public Source {
 
 PlaceNamer Split::place_namer() const {
   return [name = name()](uint64_t line) { return name + ":" + std::to_string(line + 1); };
+}
+
+bool SplitShare::has(std::string_view key) const {
+  const uint64_t hash = stable_hash(key);
+  const auto place = std::ranges::lower_bound(listed, hash);
+  return has(place != listed.end() && *place == hash ? place - listed.begin() : hash);
+}
+
+std::string Source::merge(std::span<const std::string_view>) const {
+  throw RunError("the table was read on several nodes, and cannot go on with one reader",
+                 "give it its old options, or drop its state");
 }
 
 std::unique_ptr<Source> make_fixed_source(std::vector<std::unique_ptr<Split>> splits) {

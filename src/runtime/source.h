@@ -5,6 +5,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -97,6 +98,18 @@ class Split {
   virtual void make_exact(SplitProgress& /*progress*/) const {}
 };
 
+// Which of a table's splits one of its readers has.
+struct SplitShare {
+  // By its number among the table's, for those that have one.
+  bool has(uint64_t number) const { return number % count == index; }
+  bool has(std::string_view key) const;
+
+  size_t index = 0;
+  size_t count = 1;
+  // The sorted hashes of some keys. These are dealt in turn, and others go by their hash.
+  std::vector<uint64_t> listed = {};
+};
+
 // Finds the splits of a table.
 class Source {
  public:
@@ -107,6 +120,7 @@ class Source {
     int64_t quiet_ns = 0;               // For how long nothing new was seen.
     bool is_searching = false;          // Even the first splits are not known yet.
     std::vector<const Split*> changed;  // Partitions whose poll() may have a new answer.
+    bool is_left_out = false;           // The table has splits, but all are other readers'.
   };
 
   virtual ~Source() = default;
@@ -131,6 +145,8 @@ class Source {
   // Called while the job is built, so it may block and throw. It may change or erase `splits`.
   // `had_ended` says that the input had come to its end, and event time with it.
   virtual void restore(std::string_view /*saved*/, ProgressByKey& /*splits*/, bool /*had_ended*/) {}
+  // Makes one of what several readers have saved. restore() then keeps to its own share.
+  virtual std::string merge(std::span<const std::string_view> /*saved*/) const;
 };
 
 // A source whose splits are all known at the start.
@@ -147,6 +163,7 @@ struct SourceContext {
   std::optional<int64_t> idle_timeout_ms;
   // The table has dead letters, so splits fill in `records` and `bad.all`.
   bool keeps_records = false;
+  SplitShare share = {};
 };
 
 // What a table's options say about reading it, whatever its connector.

@@ -103,7 +103,7 @@ void SourceInput::produce() {
   }
   if (control_.is_winding_up()) send_watermark(kEndOfTime);
   if (closed_ || control_.stopping()) return end();
-  if (group_->must_pause(group_member_)) return send_watermark(splits_.watermark());
+  if (group_->must_pause(group_member_)) return offer_watermark();
   if (!member_ && !fetch()) return;
   if (const size_t allowed = rows_allowed(); allowed > 0) deliver(allowed);
 }
@@ -163,7 +163,7 @@ void SourceInput::wait(const SplitSet::Turn& turn) {
   has_news_ |= turn.idle != idle_;
   // Time in which a split was quiet has moved it, and no row.
   if (turn.quiet_ns > 0 || turn.idle) born_ns_ = task_.scheduler().clock().steady_ns();
-  if (!turn.working || turn.may_take_long) send_watermark(splits_.watermark());
+  if (!turn.working || turn.may_take_long) offer_watermark();
   if (turn.idle && !std::exchange(idle_, true)) output_.push_back(Element::idle());
   const Activity quiet = idle_ ? Activity::Idle : Activity::CaughtUp;
   tell_group(turn.working ? Activity::Backlog : quiet);
@@ -201,7 +201,7 @@ size_t SourceInput::rows_allowed() {
   const auto next_due_ns = *start_ns_ + static_cast<int64_t>(delivered * 1e9 / *rate);
   meter_.pauses.add(1);
   task_.wake_at(std::max(next_due_ns, now + kNanosPerMilli));
-  send_watermark(splits_.watermark());
+  offer_watermark();
   tell_group(Activity::CaughtUp);
   return 0;
 }
@@ -230,7 +230,7 @@ void SourceInput::deliver(size_t limit) {
   meter_.rows_out.add(end - begin);
   if (has_rows && end == begin) reject_early_row(end++);
   rows_since_watermark_ += end - begin;
-  if (rows_since_watermark_ >= rows_per_watermark_) send_watermark(splits_.watermark());
+  if (rows_since_watermark_ >= rows_per_watermark_) offer_watermark();
   tell_group(Activity::Backlog);
   pass_rows(end - begin);
 }
@@ -397,6 +397,15 @@ RowMention SourceInput::mention(size_t row) const {
   return {member_->split->place(rows_.start.line + rows_.lines.line_of(row)),
           rows_.batch.columns[*settings_.time_column]->values<int64_t>()[row],
           rows_.watermarks->values<int64_t>()[row]};
+}
+
+void SourceInput::offer_watermark() {
+  const Timestamp present = splits_.watermark();
+  const WatermarkGrain& grain = settings_.grain;
+  if (!settings_.spares_watermarks || grain.kind != WatermarkGrain::Kind::Slices ||
+      grain.horizon(present) > grain.horizon(watermark_))
+    return send_watermark(present);
+  if (present > meter_.watermark) meter_.watermark = present;
 }
 
 void SourceInput::send_watermark(Timestamp watermark) {

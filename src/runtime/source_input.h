@@ -51,6 +51,8 @@ class SourceInput final : public Input {
     WatermarkGrain grain;
     size_t batch_rows = 0;
     std::string dead_letter_table;
+    // Its watermarks go to very many tasks, so only those that close a slice are sent.
+    bool spares_watermarks = false;
   };
 
   SourceInput(std::unique_ptr<Source> source, Settings settings, const SourceContext& context,
@@ -83,6 +85,7 @@ class SourceInput final : public Input {
   void note_straggler(size_t row, Timestamp watermark, std::optional<size_t> mover_row);
   void note_bad_rows(const BadRows& bad);
   void pass_rows(size_t count);
+  void offer_watermark();
   void send_watermark(Timestamp watermark);
   void tell_group(WatermarkGroup::Activity activity);
   void end();

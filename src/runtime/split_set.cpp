@@ -34,6 +34,31 @@ SplitProgress read_progress(ByteReader& in) {
   return progress;
 }
 
+// What all the readers of a table have saved. It points into the image.
+struct SavedReaders {
+  explicit SavedReaders(const StateImage& image) {
+    if (image.common.empty()) ByteReader::damaged();
+    for (const std::string& bytes : image.common) {
+      ByteReader in(bytes);
+      in.expect_version(kStateVersion);
+      watermark = std::min(watermark, in.number());
+      highest_watermark = std::min(highest_watermark, in.number());
+      keeps_order |= in.number() != 0;
+      sources.push_back(in.text());
+      while (!in.done()) {
+        const std::string key(in.text());
+        splits[key] = read_progress(in);
+      }
+    }
+  }
+
+  Timestamp watermark = kEndOfTime;
+  Timestamp highest_watermark = kEndOfTime;
+  bool keeps_order = false;
+  std::vector<std::string_view> sources;
+  ProgressByKey splits;
+};
+
 }  // namespace
 
 // One worker decodes each chunk just before it is needed, while the last is still in its cache.
@@ -52,7 +77,8 @@ SplitSet::Turn SplitSet::next() {
   if (turn.ready || turn.working) return turn;
   turn.finished = complete_ && members_.empty();
   if (turn.quiet_input.empty()) {
-    turn.idle = members_.size() > resting_.size() || has_timed_out(source_quiet_ns_);
+    turn.idle =
+        members_.size() > resting_.size() || is_left_out_ || has_timed_out(source_quiet_ns_);
     turn.quiet_input = source_->name();
     turn.quiet_ns = source_quiet_ns_;
   }
@@ -140,6 +166,7 @@ void SplitSet::discover() {
   Source::Discovery found = source_->discover();
   is_searching_ = found.is_searching;
   complete_ = found.complete;
+  is_left_out_ = found.is_left_out;
   source_quiet_ns_ = found.quiet_ns;
   for (auto& split : found.added) add(std::move(split));
   for (const Split* split : found.changed) {
@@ -268,37 +295,20 @@ FrozenState SplitSet::freeze(Timestamp watermark) const {
 }
 
 bool SplitSet::had_ended(const StateImage& image) {
-  ByteReader in(image.common.at(0));
-  in.expect_version(kStateVersion);
-  return in.number() == kEndOfTime;
+  return SavedReaders(image).watermark == kEndOfTime;
 }
 
-ProgressByKey SplitSet::progress_in(const StateImage& image) {
-  ByteReader in(image.common.at(0));
-  in.expect_version(kStateVersion);
-  for (int numbers = 0; numbers < 3; ++numbers) in.number();
-  in.text();
-  ProgressByKey splits;
-  while (!in.done()) {
-    const std::string key(in.text());
-    splits[key] = read_progress(in);
-  }
-  return splits;
-}
+ProgressByKey SplitSet::progress_in(const StateImage& image) { return SavedReaders(image).splits; }
 
 Timestamp SplitSet::restore(const StateImage& image) {
-  ByteReader in(image.common.at(0));
-  in.expect_version(kStateVersion);
-  const Timestamp watermark = in.number();
-  highest_watermark_ = in.number();
-  if (in.number() != 0) keep_order();
-  const std::string_view saved = in.text();
-  while (!in.done()) {
-    const std::string key(in.text());
-    absent_[key] = read_progress(in);
-  }
-  source_->restore(saved, absent_, watermark == kEndOfTime);
-  return watermark;
+  SavedReaders saved(image);
+  highest_watermark_ = saved.highest_watermark;
+  if (saved.keeps_order) keep_order();
+  absent_ = std::move(saved.splits);
+  source_->restore(
+      saved.sources.size() == 1 ? std::string(saved.sources[0]) : source_->merge(saved.sources),
+      absent_, saved.watermark == kEndOfTime);
+  return saved.watermark;
 }
 
 }  // namespace weir

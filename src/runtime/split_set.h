@@ -123,6 +123,7 @@ class SplitSet {
   bool is_partitioned_;
   bool is_searching_;
   bool complete_ = false;
+  bool is_left_out_ = false;
   int64_t source_quiet_ns_ = 0;
 
   std::map<size_t, Member> members_;

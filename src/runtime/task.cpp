@@ -142,6 +142,7 @@ int64_t Task::blocked_ns(int64_t now_ns) const {
 
 bool Task::find_room() {
   if (is_at_barrier_ && !pass_barrier()) return !note_hold_up(true);
+  if (is_halting_) return false;
   if (sink_) return !note_hold_up(!sink_->has_room());
   const Hub::Room room = hub_ ? hub_->room_for(*this) : Hub::Room::Enough;
   note_hold_up(room == Hub::Room::HeldUp);
@@ -154,7 +155,8 @@ bool Task::note_hold_up(bool is_held_up) {
 }
 
 bool Task::pass_barrier() {
-  is_at_barrier_ = !input_->settle() || (sink_ && !sink_->prepare());
+  is_at_barrier_ =
+      !input_->settle() || (sink_ && !(is_halting_ ? sink_->finish(true) : sink_->prepare()));
   if (is_at_barrier_) return false;
   freeze_sink(at_barrier_);
   control_.task_passed_barrier(number_, std::exchange(at_barrier_, {}));
@@ -181,6 +183,7 @@ void Task::emit(const Element& element) {
     sink_->write(element.batch);
     sink_meter_->rows_out.add(element.batch.rows);
   } else if (element.is(Element::Kind::Barrier)) {
+    is_halting_ = control_.halts_at(element.value);
     pass_barrier();
   } else if (element.is(Element::Kind::End)) {
     phase_ = input_ended_ ? Phase::Closing : Phase::Discarding;

@@ -70,6 +70,7 @@ class Task final : public Runnable {
   bool input_ended_ = false;
   bool abandoned_ = false;
   bool is_at_barrier_ = false;  // The input is settling, or the sink preparing.
+  bool is_halting_ = false;     // That barrier is its last.
   int64_t most_step_ns_ = 0;
   size_t lowest_level_ = 0;  // Those below are cut off.
 

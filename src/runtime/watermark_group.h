@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <mutex>
 #include <vector>
 
@@ -26,15 +27,24 @@ class WatermarkGroup {
   // Whether no other member that is not idle is behind this one.
   bool holds_back(size_t member);
 
+  // For a group with members in other jobs, called at a steady pace. Returns the lowest watermark
+  // of those here that have had a backlog since the last call, and takes that of all. News is slow,
+  // so a member pauses only if it was ahead of that several calls ago.
+  Timestamp compare(Timestamp lowest_backlog);
+
  private:
   struct Member {
     Runnable* task;
     Timestamp watermark = kNoWatermark;
     Activity activity = Activity::Backlog;
     bool paused = false;
+    bool has_caught_up = false;  // Since the last comparison.
+    bool is_far_ahead = false;
+    std::deque<Timestamp> compared = {};
   };
 
   bool is_ahead_of_backlog(const Member& member) const;
+  void wake_those_who_may_go();
 
   std::mutex mutex_;
   std::vector<Member> members_;

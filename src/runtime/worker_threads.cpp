@@ -7,6 +7,7 @@
 #include <system_error>
 
 #include "base/error.h"
+#include "runtime/poller.h"
 
 namespace weir {
 
@@ -19,7 +20,10 @@ WorkerThreads::WorkerThreads(Scheduler& scheduler, size_t most_blocking)
     for (size_t worker = 0; worker < scheduler.workers(); ++worker) {
       workers_.emplace_back([this, worker, spins] {
         pthread_setname_np(pthread_self(), ("weir-work-" + std::to_string(worker)).c_str());
-        while (scheduler_.step(worker) || scheduler_.wait(worker, spins)) {
+        for (bool goes_on = true; goes_on;) {
+          const bool has_worked = scheduler_.step(worker);
+          if (Poller* poller = scheduler_.poller()) poller->tend(!has_worked);
+          goes_on = has_worked || scheduler_.wait(worker, spins);
         }
       });
     }

@@ -7,9 +7,8 @@
 
 #include <fmt/core.h>
 #include <httplib.h>
-#include <openssl/crypto.h>
-#include <openssl/sha.h>
 
+#include "base/digest.h"
 #include "base/text.h"
 #include "data/parse_value.h"
 #include "server/connection.h"
@@ -33,13 +32,6 @@ bool is_address(const std::string& host) {
   in6_addr address{};
   return inet_pton(AF_INET, host.c_str(), &address) == 1 ||
          inet_pton(AF_INET6, host.c_str(), &address) == 1;
-}
-
-bool is_same_secret(std::string_view a, std::string_view b) {
-  unsigned char digests[2][SHA256_DIGEST_LENGTH];
-  SHA256(reinterpret_cast<const unsigned char*>(a.data()), a.size(), digests[0]);
-  SHA256(reinterpret_cast<const unsigned char*>(b.data()), b.size(), digests[1]);
-  return CRYPTO_memcmp(digests[0], digests[1], SHA256_DIGEST_LENGTH) == 0;
 }
 
 // It takes one request on a connection, since the body of a refused one is not read.

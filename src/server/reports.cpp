@@ -51,6 +51,7 @@ Json to_json(const Step& step) {
                                              : "step"},
           {"queries", step.queries},
           {"workers", step.workers},
+          {"nodes", step.nodes},
           {"rows_in", step.rows_in},
           {"rows_out", step.rows_out},
           {"cpu_ns", step.cpu_ns},
@@ -152,13 +153,37 @@ Json preview_of(ResultFeed& feed) {
   return json;
 }
 
+Json to_json(const ClusterStatus& cluster) {
+  Json nodes = Json::array();
+  for (const MemberStatus& member : cluster.members) {
+    Json links = Json::array();
+    for (const MemberStatus::Link& link : member.links) {
+      links.push_back({{"node", link.node},
+                       {"delay_ms", rounded(link.delay_ms)},
+                       {"capacity_mbits", rounded(link.capacity_mbits)},
+                       {"traffic_mbits", rounded(link.traffic_mbits)}});
+    }
+    nodes.push_back({{"name", member.name},
+                     {"url", member.url},
+                     {"state", member.state},
+                     {"coordinator", member.is_coordinator},
+                     {"workers", member.workers},
+                     {"cores", rounded(member.cores)},
+                     {"state_bytes", member.state_bytes},
+                     {"queries", member.queries},
+                     {"plugins", member.plugins},
+                     {"links", std::move(links)}});
+  }
+  return {{"name", cluster.name}, {"node", cluster.node}, {"nodes", std::move(nodes)}};
+}
+
 }  // namespace
 
 Json columns_of(const ResultFeed& feed) {
   Json head = {{"columns", Json::array()},
                {"updates", feed.updates()},
-               {"table", feed.table()},
-               {"key", feed.key()}};
+               {"table", feed.heading().table},
+               {"key", feed.heading().key}};
   for (const Field& field : feed.schema())
     head["columns"].push_back({{"name", field.name}, {"type", field.type.to_string()}});
   return head;
@@ -200,7 +225,17 @@ Json to_json(const QueryStatus& query, bool in_full) {
         {"text", hide_secrets(query.diagnosis.text)},
         {"hint", query.diagnosis.hint},
         {"bottleneck", query.diagnosis.bottleneck},
-        {"limited", query.diagnosis.is_limited}}}};
+        {"limited", query.diagnosis.is_limited}}},
+      {"generation", query.generation},
+      {"placement", Json::array()}};
+  for (const Placement& share : query.placement) {
+    json["placement"].push_back({{"node", share.node},
+                                 {"leader", share.is_leader},
+                                 {"key_groups", share.key_groups},
+                                 {"readers", share.readers},
+                                 {"cores", rounded(share.cores)},
+                                 {"state_bytes", share.state_bytes}});
+  }
   if (!in_full) return json;
   json["sql"] = hide_secrets(query.spec.script.text);
   json["joined_at"] = to_json(query.joining.splits);
@@ -235,7 +270,8 @@ Json to_json(const NodeStatus& node) {
           {"memory_limit_bytes", node.memory_bytes},
           {"checkpoint", node.checkpoint},
           {"read_only", node.is_read_only},
-          {"trouble", node.trouble.empty() ? Json() : Json(node.trouble)}};
+          {"trouble", node.trouble.empty() ? Json() : Json(node.trouble)},
+          {"cluster", node.cluster ? to_json(*node.cluster) : Json()}};
 }
 
 Json to_json(const Verdict& verdict) {

@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "engine/node/node.h"
+#include "engine/node/service.h"
 
 // A node's state as the API gives it. docs/openapi.json describes these forms.
 namespace weir {

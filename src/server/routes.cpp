@@ -4,6 +4,7 @@
 
 #include "base/secrets.h"
 #include "base/text.h"
+#include "base/unavailable.h"
 #include "data/parse_value.h"
 #include "server/console_files.h"
 #include "server/event_stream.h"
@@ -13,10 +14,8 @@
 namespace weir {
 namespace {
 
-using Intent = Node::Intent;
-
 constexpr std::string_view kQueries = "/api/v1/queries";
-constexpr int64_t kLongestWaitMs = 60'000;
+constexpr int64_t kLongestWaitMs = Service::kLongestWaitMs;
 
 Answer json_answer(const Json& json, int status = 200) {
   return {.status = status,
@@ -38,7 +37,7 @@ Json describe(const Error& error, const Script* script = nullptr) {
 
 Answer answer_for(int status, const Error& error) { return json_answer(describe(error), status); }
 
-void settle(const Node& node, const std::string& name) {
+void settle(const Service& node, const std::string& name) {
   if (node.await([&] { return node.is_settled(name); }, kLongestWaitMs)) return;
   const std::string trouble = node.status().trouble;
   throw RunError(trouble.empty() ? "the request is taken, but is not yet carried out"
@@ -46,15 +45,12 @@ void settle(const Node& node, const std::string& name) {
                  "`weir ls` shows how it goes on");
 }
 
-Answer admit(Node& node, QuerySpec spec, Intent intent, bool is_dry_run) {
+Answer admit(Service& node, QuerySpec spec, Intent intent, bool is_dry_run) {
   const std::string name = spec.name;
   const std::string sql = spec.script.text;
   // What it replaces is then known by a checkpoint.
   if (intent != Intent::Add) node.await([&] { return node.is_settled(name); }, kLongestWaitMs / 4);
-  const std::shared_ptr<Application> application = node.apply(std::move(spec), intent, is_dry_run);
-  if (!node.await([&] { return node.is_ready(*application); }, kLongestWaitMs))
-    throw RunError("the query's trial has not ended", "ask again");
-  const Verdict verdict = node.decide(*application);
+  const Verdict verdict = node.admit(std::move(spec), intent, is_dry_run);
   Json json = to_json(verdict);
   if (verdict.refusal || is_dry_run) return json_answer(json, verdict.refusal ? 422 : 200);
   settle(node, verdict.steps.empty() ? "" : name);
@@ -71,7 +67,7 @@ Answer admit(Node& node, QuerySpec spec, Intent intent, bool is_dry_run) {
   return json_answer(json);
 }
 
-Answer submit(Node& node, const std::string& body) {
+Answer submit(Service& node, const std::string& body) {
   const auto refuse = [](const std::string& why) {
     return SqlError({}, why, "see Submission in /openapi.json");
   };
@@ -98,6 +94,10 @@ Answer submit(Node& node, const std::string& body) {
         value.get_to(is_dry_run);
       } else if (key == "drop_state") {
         value.get_to(spec.dropped);
+      } else if (key == "nodes") {
+        if (!value.is_number_integer() || value < 1 || value > 10'000)
+          throw refuse("\"nodes\" is a whole number from 1 to 10,000");
+        value.get_to(spec.most_nodes);
       } else if (key != "latency_ms") {
         throw refuse("a request has no field " + quote(key));
       } else if (value.is_number_integer() && value >= 1 && value <= kMillisPerDay) {
@@ -134,7 +134,7 @@ Target target_of(const HttpCall& call) {
   return {name, call.method + rest.substr(name.size())};
 }
 
-Answer check(const Node& node, const std::string& body) {
+Answer check(Service& node, const std::string& body) {
   const auto script = std::make_shared<Script>(Script{"the script", body});
   try {
     node.check(*script);
@@ -146,10 +146,37 @@ Answer check(const Node& node, const std::string& body) {
   }
 }
 
-std::optional<Answer> command(Node& node, const HttpCall& call) {
+Answer drain(Service& service, const std::string& body) {
+  const Json request = Json::parse(
+      body.empty() ? "{}" : body,
+      [](int depth, Json::parse_event_t, const Json&) { return depth < 2; }, false);
+  const auto is_known = [](const auto& field) {
+    return field.key() == "node" ? field.value().is_string()
+                                 : field.key() == "undo" && field.value().is_boolean();
+  };
+  const auto fields = request.items();
+  if (!request.is_object() || !std::all_of(fields.begin(), fields.end(), is_known))
+    throw SqlError({}, "the request is not a Drain", "see /openapi.json");
+  const std::optional<ClusterStatus> cluster = service.status().cluster;
+  const std::string name = request.value("node", cluster ? cluster->node : "");
+  const bool is_undone = request.value("undo", false);
+  service.drain(name, is_undone);
+  std::string state;
+  const auto is_done = [&] {
+    const std::vector<MemberStatus> members = service.status().cluster->members;
+    const auto member = std::ranges::find(members, name, &MemberStatus::name);
+    state = member == members.end() ? "gone" : member->state;
+    return is_undone || state == "drained" || state == "gone";
+  };
+  service.await(is_done, kLongestWaitMs / 4);
+  return json_answer({{"node", name}, {"state", state}});
+}
+
+std::optional<Answer> command(Service& node, const HttpCall& call) {
   const auto [name, action] = target_of(call);
   if (call.method == "POST" && call.path == kQueries) return submit(node, call.body);
   if (call.method == "POST" && call.path == "/api/v1/check") return check(node, call.body);
+  if (call.method == "POST" && call.path == "/api/v1/drain") return drain(node, call.body);
   if (action == "POST/resume") return admit(node, {name}, Intent::Resume, false);
   if (action == "DELETE" || action == "POST/stop") {
     action == "DELETE" ? node.cancel(name) : node.stop(name);
@@ -212,6 +239,8 @@ Answer guarded(const std::function<Answer()>& route) {
     return answer_for(404, error);
   } catch (const Conflict& error) {
     return answer_for(409, error);
+  } catch (const Unavailable& error) {
+    return answer_for(503, error);
   } catch (const Error& error) {
     return answer_for(500, error);
   } catch (const std::exception& error) {
@@ -225,7 +254,7 @@ Answer error_answer(int status, const std::string& message, const std::string& h
   return answer_for(status, RunError(message, hint));
 }
 
-Answer answer(Node& node, const HttpCall& call) {
+Answer answer(Service& node, const HttpCall& call) {
   return guarded([&] {
     std::optional<Answer> done = command(node, call);
     return done ? std::move(*done) : look(node, call);

@@ -3,7 +3,7 @@
 #include <functional>
 #include <string>
 
-#include "engine/node/node.h"
+#include "engine/node/service.h"
 
 // What a node answers, apart from HTTP itself.
 namespace weir {
@@ -26,7 +26,7 @@ struct Answer {
 };
 
 // It may block for some seconds.
-Answer answer(Node& node, const HttpCall& call);
+Answer answer(Service& node, const HttpCall& call);
 // Only the routes that change nothing.
 Answer answer(const Monitor& monitor, const HttpCall& call);
 Answer error_answer(int status, const std::string& message, const std::string& hint);

@@ -19,7 +19,6 @@ constexpr FileHeading kLabelHeading{"WEIRFLDR", 1};
 constexpr std::string_view kLabel = "/weir-state";
 constexpr std::string_view kManifests = "/checkpoints";
 constexpr std::string_view kLayers = "/layers";
-constexpr std::string_view kUnfinished = ".new";
 
 // A manifest is QUERY.NUMBER, and other files of that checkpoint have more after it.
 struct FileName {
@@ -91,6 +90,12 @@ StateFolder StateFolder::claim(Storage& storage, const std::string& path, uint64
     storage.sync_folder(path);
     storage.sync_folder(path + std::string(kManifests));
   });
+  return folder;
+}
+
+StateFolder StateFolder::shared(Storage& storage, const std::string& path, uint64_t id) {
+  StateFolder folder(storage, path);
+  folder.id_ = id;
   return folder;
 }
 
@@ -261,23 +266,11 @@ std::vector<std::string> StateFolder::list(std::string_view subfolder) const {
 }
 
 std::string StateFolder::read_file(const std::string& path) const {
-  return while_doing("read", path, [&] {
-    const std::unique_ptr<ReadableFile> file = storage_->open_file(path);
-    std::string bytes(file->info().size, '\0');
-    bytes.resize(file->read_at(0, bytes));
-    return bytes;
-  });
+  return read_whole_file(*storage_, path);
 }
 
 void StateFolder::write_file(const std::string& path, std::string_view bytes) {
-  const std::string unfinished = path + std::string(kUnfinished);
-  while_doing("write", path, [&] {
-    storage_->remove(unfinished);
-    const std::unique_ptr<WritableFile> file = storage_->create(unfinished);
-    file->append(bytes);
-    file->sync();
-    storage_->rename(unfinished, path);
-  });
+  replace_file(*storage_, path, bytes);
 }
 
 void StateFolder::remove(const std::string& path) {

@@ -21,6 +21,9 @@ class StateFolder {
   static StateFolder open(Storage& storage, const std::string& path);
   // For this process alone to write to. A folder that is new gets `new_id`, which is random.
   static StateFolder claim(Storage& storage, const std::string& path, uint64_t new_id);
+  // One query's in a cluster. It has no lock, label or manifests, since the directory says who may
+  // write and what is committed. It is not touched yet.
+  static StateFolder shared(Storage& storage, const std::string& path, uint64_t id);
   // An empty folder, which becomes a savepoint only with seal_savepoint().
   static StateFolder begin_savepoint(Storage& storage, const std::string& path);
   void seal_savepoint();

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/hash.h"
+#include "base/io_error.h"
 #include "base/text.h"
 
 namespace weir {
@@ -54,6 +55,27 @@ std::string_view unseal(const FileHeading& heading, std::string_view bytes,
   const std::string_view covered = bytes.substr(0, bytes.size() - kChecksumBytes);
   if (!bytes.ends_with(checksum_of(covered))) throw damage_error(path, "its checksum is wrong");
   return covered.substr(FileHeading::kBytes);
+}
+
+std::string read_whole_file(Storage& storage, const std::string& path) {
+  return while_doing("read", path, [&] {
+    const std::unique_ptr<ReadableFile> file = storage.open_file(path);
+    std::string bytes(file->info().size, '\0');
+    bytes.resize(file->read_at(0, bytes));
+    return bytes;
+  });
+}
+
+void replace_file(Storage& storage, const std::string& path, std::string_view bytes,
+                  std::string_view suffix) {
+  const std::string unfinished = path + std::string(suffix);
+  while_doing("write", path, [&] {
+    storage.remove(unfinished);
+    const std::unique_ptr<WritableFile> file = storage.create(unfinished);
+    file->append(bytes);
+    file->sync();
+    storage.rename(unfinished, path);
+  });
 }
 
 }  // namespace weir

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "base/error.h"
+#include "base/storage.h"
 
 // What all files of a state folder share.
 namespace weir {
@@ -28,5 +29,11 @@ std::string seal(const FileHeading& heading, std::string_view body);
 // Returns the body. Throws RunError.
 std::string_view unseal(const FileHeading& heading, std::string_view bytes,
                         const std::string& path);
+
+// These throw RunError. A file that is replaced is whole at all times, and durable in the end.
+// Writers that may meet give different suffixes for what is unfinished.
+std::string read_whole_file(Storage& storage, const std::string& path);
+void replace_file(Storage& storage, const std::string& path, std::string_view bytes,
+                  std::string_view suffix = ".new");
 
 }  // namespace weir

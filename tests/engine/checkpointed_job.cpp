@@ -4,10 +4,9 @@
 #include "tests/engine/fake_connectors.h"
 
 namespace weir {
-namespace {
 
 // Stored checkpoints hold what this directory gave, so its rows never change.
-const ConnectorCatalog& connectors() {
+const ConnectorCatalog& fake_connectors() {
   static const FakeConnectors fakes = [] {
     FakeConnectors world;
     world.directory = [] {
@@ -19,15 +18,13 @@ const ConnectorCatalog& connectors() {
   return fakes;
 }
 
-}  // namespace
-
 CheckpointedJob::CheckpointedJob(MemoryStorage& storage, const std::string& sql,
                                  const RunSettings& settings)
     : environment_{storage, output_,
                    [this](const std::string& message) { warnings_.push_back(message); },
                    mix(settings.schedule.seed), settings.schedule.chunk_bytes},
-      script_(compile_script(std::make_shared<Script>(Script{"job.sql", sql}), connectors(), {},
-                             settings.app)),
+      script_(compile_script(std::make_shared<Script>(Script{"job.sql", sql}), fake_connectors(),
+                             {}, settings.app)),
       simulation_(settings.schedule.workers, settings.schedule.seed, settings.start) {
   if (!settings.savepoint_path.empty()) {
     savepoint_ = StateFolder::open(storage, settings.savepoint_path);

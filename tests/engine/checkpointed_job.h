@@ -10,6 +10,9 @@
 
 namespace weir {
 
+// The usual connectors, and stand-ins for the databases.
+const ConnectorCatalog& fake_connectors();
+
 struct RunSettings {
   Schedule schedule;  // Its seed is also the run's id, so it should differ from run to run.
   Timestamp start = SimulatedJob::kNow;

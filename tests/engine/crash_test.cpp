@@ -2,19 +2,15 @@
 // checkpointer and store, and compares what it commits with a run that has no fault.
 //
 // WEIR_CRASH_SEEDS is how many seeds each case gets, and WEIR_CRASH_SEED the first of them.
-#include <unistd.h>
-
 #include <algorithm>
-#include <csignal>
-#include <cstdlib>
 #include <set>
-#include <tuple>
 
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include "tests/engine/recovery_cases.h"
 #include "tests/engine/recovery_inputs.h"
+#include "tests/engine/seeds.h"
 
 namespace weir {
 namespace {
@@ -201,34 +197,6 @@ class CrashTrial {
   Reader reader_{storage_, case_.output};
   std::string sql_;
   Timestamp now_ = SimulatedJob::kNow;
-};
-
-uint64_t from_environment(const char* name, uint64_t otherwise) {
-  const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe)
-  return value ? std::stoull(value) : otherwise;
-}
-
-// Printed if a broken invariant ends the process while this lives.
-class LastWords {
- public:
-  explicit LastWords(const std::string& text) {
-    text_ = &text;
-    for (const int signal : kSignals) std::signal(signal, say);
-  }
-  ~LastWords() {
-    for (const int signal : kSignals) std::signal(signal, SIG_DFL);
-  }
-
- private:
-  static constexpr int kSignals[] = {SIGABRT, SIGSEGV};
-
-  static void say(int signal) {
-    std::ignore = write(STDERR_FILENO, text_->data(), text_->size());
-    std::signal(signal, SIG_DFL);
-    std::raise(signal);
-  }
-
-  static inline const std::string* text_ = nullptr;
 };
 
 class Crashes : public testing::TestWithParam<RecoveryCase> {};

@@ -10,7 +10,7 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
 using testing::ThrowsMessage;
-using enum Node::Intent;
+using enum Intent;
 
 std::string reused(const Verdict& verdict) {
   std::string names;

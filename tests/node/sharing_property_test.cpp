@@ -148,10 +148,10 @@ class NodeTrial {
     } else if (choice == 8) {
       node_->stop(some);
       node_->run_for(random_.between(0, 100));
-      node_->submit(some, "", Node::Intent::Resume);
+      node_->submit(some, "", Intent::Resume);
     } else if (choice == 9) {
       node_->settle(some);
-      node_->start({some, {"again", script_of(some) + "-- Again."}}, Node::Intent::Replace);
+      node_->start({some, {"again", script_of(some) + "-- Again."}}, Intent::Replace);
       ++tally_.replacements;
     }
     if (!random_.one_in(3)) node_->run_for(random_.between(0, 250));
@@ -190,8 +190,7 @@ class NodeTrial {
 
   void finish(const std::string& name) {
     node_->settle(name);
-    if ((*node_)->query(name).state == QueryState::Stopped)
-      node_->submit(name, "", Node::Intent::Resume);
+    if ((*node_)->query(name).state == QueryState::Stopped) node_->submit(name, "", Intent::Resume);
     node_->run_for(20);
     node_->stop(name);
     const QueryStatus query = (*node_)->query(name);

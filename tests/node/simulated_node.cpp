@@ -68,14 +68,13 @@ SimulatedNode::SimulatedNode(MemoryStorage& storage, const NodeSetup& setup)
              .sample_interval_ms = setup.sample_interval_ms,
              .mover = setup.mover}) {}
 
-Verdict SimulatedNode::start(QuerySpec spec, Node::Intent intent, bool is_dry_run) {
+Verdict SimulatedNode::start(QuerySpec spec, Intent intent, bool is_dry_run) {
   const std::shared_ptr<Application> application = node_.apply(std::move(spec), intent, is_dry_run);
   EXPECT_TRUE(simulation_.run_until([&] { return node_.is_ready(*application); }, 10'000));
   return node_.decide(*application);
 }
 
-Verdict SimulatedNode::submit(const std::string& name, const std::string& sql,
-                              Node::Intent intent) {
+Verdict SimulatedNode::submit(const std::string& name, const std::string& sql, Intent intent) {
   Verdict verdict = start({name, {name + ".sql", sql}}, intent);
   settle(name);
   return verdict;

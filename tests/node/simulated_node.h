@@ -37,10 +37,9 @@ class SimulatedNode {
   void run_for(int64_t millis) { simulation_.run_for(millis); }
 
   // Returns once it is admitted or not.
-  Verdict start(QuerySpec spec, Node::Intent intent = Node::Intent::Add, bool is_dry_run = false);
+  Verdict start(QuerySpec spec, Intent intent = Intent::Add, bool is_dry_run = false);
   // These return once they are carried out.
-  Verdict submit(const std::string& name, const std::string& sql,
-                 Node::Intent intent = Node::Intent::Add);
+  Verdict submit(const std::string& name, const std::string& sql, Intent intent = Intent::Add);
   void stop(const std::string& name);
   void cancel(const std::string& name);
   void settle(const std::string& name);

@@ -26,7 +26,7 @@ TEST(StoredNode, EveryFixtureGoesOn) {
     EXPECT_EQ(node->query("stopped").state, QueryState::Stopped);
     EXPECT_EQ(node->query("stopped").spec.latency_ms, 250);
     EXPECT_THAT(node->query("failed").error, HasSubstr("zero"));
-    node.submit("stopped", "", Node::Intent::Resume);
+    node.submit("stopped", "", Intent::Resume);
     node.run_for(SimulatedJob::kNow + 3'050 - node.now());
     node.shut_down();
     EXPECT_THAT(node.warnings, testing::IsEmpty());

@@ -55,6 +55,15 @@ class Filesystem final : public Connector {
                               &FileInfo::kind) == 0;
   }
 
+  std::optional<std::vector<std::string>> splits_to_share(
+      const RunEnvironment& environment) const override {
+    if (is_endless() || updates()) return std::nullopt;
+    std::vector<std::string> keys;
+    for (const FileInfo& file : list_checked(environment.storage))
+      keys.push_back(pattern_.relative(file.path));
+    return keys.size() > 1 ? std::optional(std::move(keys)) : std::nullopt;
+  }
+
   std::unique_ptr<Source> open_source(const ReadRequest& request) const override {
     Storage& storage = request.environment.storage;
     const auto reading = std::make_shared<const FileReading>(format_, partitioning_, request);

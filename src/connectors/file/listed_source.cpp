@@ -30,6 +30,7 @@ class ListedSource final : public Source {
         context_(request.context),
         storage_(request.environment.storage) {
     for (const FileInfo& info : files) {
+      if (!context_.share.has(pattern.relative(info.path))) continue;
       before_start(pattern.span(), [&] {
         while_doing("read", name_of(info.path), [&] { add(info, request.is_checkpointed); });
       });
@@ -57,9 +58,20 @@ class ListedSource final : public Source {
     return out;
   }
 
+  std::string merge(std::span<const std::string_view> saved) const override {
+    std::string all(1, kStateVersion);
+    for (const std::string_view one : saved) {
+      ByteReader(one).expect_version(kStateVersion);
+      all += one.substr(1);
+    }
+    return all;
+  }
+
   void restore(std::string_view saved, ProgressByKey& splits, bool had_ended) override {
+    std::erase_if(splits, [&](const auto& split) { return !context_.share.has(split.first); });
     std::vector<std::string> unread;
     for (const auto& [key, old] : read_known(saved)) {
+      if (!context_.share.has(key)) continue;
       if (const auto progress = splits.find(key);
           progress == splits.end() || !progress->second.finished) {
         resume(key, old, splits);

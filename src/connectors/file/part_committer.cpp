@@ -53,7 +53,8 @@ PreparedParts PreparedParts::from_bytes(std::string_view bytes) {
 }
 
 PartCommitter::PartCommitter(const PathPattern& pattern, const CommitRequest& request)
-    : folder_(request.environment.storage, pattern, request.lineage),
+    : folder_(request.environment.storage, pattern, request.lineage,
+              request.environment.generation),
       lineage_(request.lineage),
       environment_(request.environment),
       meter_(request.meter) {
@@ -68,13 +69,15 @@ void PartCommitter::commit(int64_t, const StateImage& prepared) {
 }
 
 void PartCommitter::recover(const Saved* saved) {
+  // A new leader of the same generation finds all published, and the writers still at work.
+  if (saved && saved->generation != 0 && saved->generation == environment_.generation) return;
   const MeteredIo io(meter_);
   const PreparedParts parts = saved ? gather(saved->prepared) : PreparedParts();
   recovered_stamp_ = parts.last_stamp;
   std::set<std::string> partitions;
   std::vector<std::string> missing;
   for (const PartFile& file : parts.files) {
-    if (!recover_file(saved->lineage, file, parts.footer)) missing.push_back(folder_.shown(file));
+    if (!recover_file(*saved, file, parts.footer)) missing.push_back(folder_.shown(file));
     partitions.insert(file.partition);
   }
   // The last run may have died between a rename and its sync, and no later checkpoint lists these.
@@ -87,9 +90,9 @@ void PartCommitter::recover(const Saved* saved) {
       counted(missing.size(), "file"), saved->checkpoint, printable(missing.front())));
 }
 
-bool PartCommitter::recover_file(uint64_t lineage, const PartFile& file,
+bool PartCommitter::recover_file(const Saved& saved, const PartFile& file,
                                  const std::string& footer) const {
-  const PartFolder origin = folder_.owned_by(lineage);
+  const PartFolder origin = folder_.owned_by(saved.lineage, saved.generation);
   if (origin.is_published(file)) return true;
   const std::optional<uint64_t> size = origin.staged_size(file);
   if (!size) return origin.is_published(file);
@@ -102,11 +105,11 @@ bool PartCommitter::recover_file(uint64_t lineage, const PartFile& file,
   }
   if (file.is_complete) {
     origin.publish(file);
-  } else if (lineage == lineage_) {
+  } else if (saved.lineage == lineage_ && saved.generation == 0) {
     folder_.truncate(file);
     complete(file, footer);
   } else {
-    // The job that the savepoint came from may still be writing it, or may never run again.
+    // An earlier generation, or the job that a savepoint came from, may still be writing it.
     PartFile copy = file;
     copy.name.insert(copy.name.rfind('.'), fmt::format("-{}", file.size));
     if (folder_.is_published(copy)) return true;

@@ -27,14 +27,14 @@ class PartCommitter final : public Committer {
 
   void recover(const Saved* saved) override;
   void commit(int64_t checkpoint, const StateImage& prepared) override;
+  void tidy() override { folder_.discard_staged(); }
 
-  const PartFolder& folder() const { return folder_; }
   // Later names must have a higher one, even if the clock has gone back.
   int64_t recovered_stamp() const { return recovered_stamp_; }
 
  private:
   // Returns false if the file is neither staged nor published.
-  bool recover_file(uint64_t lineage, const PartFile& file, const std::string& footer) const;
+  bool recover_file(const Saved& saved, const PartFile& file, const std::string& footer) const;
   void complete(const PartFile& file, const std::string& footer) const;
 
   PartFolder folder_;

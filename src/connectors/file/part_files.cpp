@@ -35,15 +35,16 @@ class PartFileDestination final : public Destination {
         committer_(static_cast<const PartCommitter*>(request.committer)),
         name_end_(fmt::format("{:016x}-{}.{}", request.environment.run_id, request.writer,
                               parts_.extension)),
+        is_staged_(request.is_checkpointed),
         folder_(std::make_shared<const PartFolder>(
-            committer_
-                ? committer_->folder()
-                : PartFolder(request.environment.storage, parts_.folder, stable_hash(name_end_)))),
+            request.environment.storage, parts_.folder,
+            is_staged_ ? request.lineage : stable_hash(name_end_), request.environment.generation)),
         task_(request.task),
         meter_(request.meter),
         control_(request.control),
-        queue_(request.task, request.meter) {
-    if (!committer_) folder_->prepare();
+        queue_(request.task, request.meter),
+        last_stamp_(request.environment.not_before * kStampsPerMilli) {
+    if (!is_staged_) folder_->prepare();
   }
 
   bool has_room() override {
@@ -63,13 +64,13 @@ class PartFileDestination final : public Destination {
   }
 
   bool prepare() override {
-    if (!committer_) return true;
+    if (!is_staged_) return true;
     parts_.rolling.spans_checkpoints ? flush_all() : roll_all();
     return queue_.is_drained();
   }
 
   FrozenState freeze() override {
-    if (!committer_) return nullptr;
+    if (!is_staged_) return nullptr;
     PreparedParts prepared{last_stamp(), parts_.footer, std::exchange(complete_, {})};
     std::vector<PartFile> unsynced = prepared.files;
     for (auto& [partition, part] : current_) {
@@ -89,7 +90,7 @@ class PartFileDestination final : public Destination {
   bool finish(bool succeeded) override {
     if (succeeded) {
       roll_all();
-    } else if (!committer_ && !is_withdrawn_) {
+    } else if (!is_staged_ && !is_withdrawn_) {
       if (!queue_.is_drained()) return false;
       is_withdrawn_ = true;
       queue_.add([folder = folder_] { folder->discard_staged(); });
@@ -164,7 +165,7 @@ class PartFileDestination final : public Destination {
     add(part, parts_.footer);
     flush(part);
     part.file.is_complete = true;
-    if (committer_) {
+    if (is_staged_) {
       complete_.push_back(part.file);
       if (complete_.size() == kMostFiles) control_.hurry();
     } else {
@@ -194,8 +195,9 @@ class PartFileDestination final : public Destination {
   }
 
   PartFiles parts_;
-  const PartCommitter* committer_;  // Null without checkpoints.
+  const PartCommitter* committer_;  // Null without checkpoints, and in a cluster.
   std::string name_end_;
+  bool is_staged_;
   std::shared_ptr<const PartFolder> folder_;
   Runnable& task_;
   Meter& meter_;
@@ -205,7 +207,7 @@ class PartFileDestination final : public Destination {
   Parts current_;
   std::vector<PartFile> complete_;  // Since the last barrier.
   size_t buffered_bytes_ = 0;
-  int64_t last_stamp_ = 0;
+  int64_t last_stamp_;
   int64_t next_look_ns_ = INT64_MAX;
   bool is_withdrawn_ = false;
 };

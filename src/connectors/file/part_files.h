@@ -26,7 +26,7 @@ struct PartFiles {
 };
 
 // Writes files whose names sort in the order in which they were begun. Each is hidden until it is
-// complete and on disk and, if the request has a PartCommitter, until a checkpoint holds it.
+// complete and on disk and, if there are checkpoints, until one holds it.
 // Throws SqlError if the folder cannot be written.
 std::unique_ptr<Destination> make_part_files(PartFiles parts, const WriteRequest& request);
 

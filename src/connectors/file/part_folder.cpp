@@ -5,13 +5,17 @@
 #include <fmt/core.h>
 
 #include "base/io_error.h"
+#include "data/parse_value.h"
 
 namespace weir {
 
-PartFolder::PartFolder(Storage& storage, PathPattern pattern, uint64_t owner)
+PartFolder::PartFolder(Storage& storage, PathPattern pattern, uint64_t owner, int64_t generation)
     : storage_(storage),
       pattern_(std::move(pattern)),
-      staged_suffix_(fmt::format(".{:016x}.inprogress", owner)) {}
+      generation_(generation),
+      owner_suffix_(fmt::format(".{:016x}.inprogress", owner)),
+      staged_suffix_(generation == 0 ? owner_suffix_
+                                     : fmt::format(".{}{}", generation, owner_suffix_)) {}
 
 std::string PartFolder::path_of(const std::string& partition) const {
   return partition.empty() ? pattern_.path() : fmt::format("{}/{}", pattern_.path(), partition);
@@ -100,7 +104,10 @@ void PartFolder::publish(const PartFile& file) const {
 void PartFolder::discard_staged() const {
   while_doing("remove unfinished files from", pattern_.shown(pattern_.path()), [&] {
     for (const std::string& name : storage_.list(pattern_.path())) {
-      if (name.starts_with('.') && name.ends_with(staged_suffix_)) storage_.remove(path_of(name));
+      if (!name.starts_with('.') || !name.ends_with(owner_suffix_)) continue;
+      const std::string stem = name.substr(0, name.size() - owner_suffix_.size());
+      const int64_t generation = parse_integer(stem.substr(stem.rfind('.') + 1)).value_or(0);
+      if (generation_ == 0 || generation < generation_) storage_.remove(path_of(name));
     }
   });
 }

@@ -20,8 +20,10 @@ struct PartFile {
 // No file stays open between calls. Any thread may make them; they block, and throw RunError.
 class PartFolder {
  public:
-  PartFolder(Storage& storage, PathPattern pattern, uint64_t owner);
-  PartFolder owned_by(uint64_t owner) const { return {storage_, pattern_, owner}; }
+  PartFolder(Storage& storage, PathPattern pattern, uint64_t owner, int64_t generation = 0);
+  PartFolder owned_by(uint64_t owner, int64_t generation) const {
+    return {storage_, pattern_, owner, generation};
+  }
 
   // Makes the folder. Throws SqlError if it cannot be written.
   void prepare() const;
@@ -38,7 +40,7 @@ class PartFolder {
   void sync_names(const std::string& partition = {}) const;
   // Requires: it is synced.
   void publish(const PartFile& file) const;
-  // Removes all that this owner has staged.
+  // Removes all that this owner has staged or, if it has generations, the earlier ones have.
   void discard_staged() const;
 
   // Nothing if it is not staged.
@@ -52,6 +54,8 @@ class PartFolder {
 
   Storage& storage_;
   PathPattern pattern_;
+  int64_t generation_;
+  std::string owner_suffix_;
   std::string staged_suffix_;
 };
 

@@ -41,14 +41,15 @@ bool provide_markers(PgSession& session) {
 
 // A checkpoint's changes and its marker go in one transaction, so a marker tells whether they are
 // in. Upserts do without one if they must: nothing follows them until they are in, so they can be
-// repeated.
+// repeated. That does not hold in a cluster.
 class PgCommitter final : public Committer {
  public:
   PgCommitter(std::shared_ptr<PgDatabase> database, const CommitRequest& request)
       : database_(std::move(database)),
         settings_(database_->settings()),
         meter_(request.meter),
-        lineage_(request.lineage) {
+        lineage_(request.lineage),
+        generation_(request.environment.generation) {
     if (settings_.stages()) database_->check_early([&](PgSession& session) { prepare(session); });
   }
 
@@ -72,19 +73,35 @@ class PgCommitter final : public Committer {
   void prepare(PgSession& session) {
     session.table.check_writable();
     has_markers_ = provide_markers(session);
-    if (has_markers_ || !settings_.table.primary_key.empty()) return;
+    if (has_markers_ || (!settings_.table.primary_key.empty() && generation_ == 0)) return;
     throw SqlError(
         settings_.table.span,
-        fmt::format("to append exactly once, the user must be able to write a table '{}' beside {}",
-                    kMarkerTable, settings_.shown_table),
+        fmt::format("to {} exactly once, the user must be able to write a table '{}' beside {}",
+                    generation_ == 0 ? "append" : "write from a cluster", kMarkerTable,
+                    settings_.shown_table),
         fmt::format("in that schema, CREATE TABLE {} {} and GRANT SELECT, INSERT, UPDATE on it; or "
                     "set 'sink.delivery-guarantee' = 'at-least-once'",
                     kMarkerTable, kMarkerColumns));
   }
 
+  // In a cluster, one more row has the latest generation, and bars those before it.
+  void begin(PgSession& session) const {
+    session.connection.begin();
+    if (generation_ == 0 || !has_markers_) return;
+    const std::string values[] = {marker_name(lineage_) + " generation",
+                                  std::to_string(generation_)};
+    const PgResult latest = session.connection.run(
+        fmt::format("INSERT INTO {} AS m (sink, checkpoint) VALUES ($1, $2) ON CONFLICT (sink) DO "
+                    "UPDATE SET checkpoint = GREATEST(m.checkpoint, $2) RETURNING m.checkpoint",
+                    marker_table(session)),
+        values);
+    if (latest.text(0, 0) != values[1])
+      throw RunError("another node has taken over writing " + settings_.shown_table);
+  }
+
   // The marker must be below every checkpoint to come, or their rows would be taken for written.
   void settle_own_marker(PgSession& session, const Saved* saved) const {
-    session.connection.begin();
+    begin(session);
     const int64_t last = take_marker(session, lineage_);
     if (!saved || saved->lineage != lineage_) {
       set_marker(session, lineage_, kNoCheckpoint);
@@ -99,7 +116,7 @@ class PgCommitter final : public Committer {
     std::vector<PgStatement> statements(prepared.common.size());
     std::ranges::transform(prepared.common, statements.begin(), PgStatement::load);
     database_->run(settings_.sink_retries, [&](PgSession& session) {
-      session.connection.begin();
+      begin(session);
       const int64_t last = has_markers_ ? take_marker(session, lineage) : kNoCheckpoint;
       const int64_t highest_own = was_tried ? checkpoint : checkpoint - 1;
       if (lineage == lineage_ && last > highest_own) refuse_older_state(last, highest_own);
@@ -160,6 +177,7 @@ class PgCommitter final : public Committer {
   const JdbcSettings& settings_;
   Meter& meter_;
   uint64_t lineage_;
+  int64_t generation_;
   bool has_markers_ = false;
 };
 

@@ -31,7 +31,8 @@ class Jdbc final : public Connector {
   }
 
   std::unique_ptr<Sink> open_sink(const WriteRequest& request) const override {
-    if (request.committer && settings_->stages()) return make_pg_staging_sink(*settings_, request);
+    if (request.is_checkpointed && settings_->stages())
+      return make_pg_staging_sink(*settings_, request);
     if (settings_->guarantee == JdbcSettings::Guarantee::ExactlyOnce) {
       throw SqlError(settings_->guarantee_span, "writing exactly once needs checkpoints",
                      "run with --state DIR, or leave this option out");

@@ -44,6 +44,9 @@ class Kafka final : public Connector {
   void check_source(const RunEnvironment&) const override {
     source_options_.check_readable(*table_);
   }
+  std::optional<std::vector<std::string>> splits_to_share(const RunEnvironment&) const override {
+    return std::vector<std::string>();
+  }
   std::unique_ptr<Source> open_source(const ReadRequest& request) const override {
     return make_kafka_source(table_, source_options_, request);
   }

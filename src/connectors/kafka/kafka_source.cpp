@@ -43,6 +43,7 @@ class KafkaSource final : public Source {
     Discovery found{.quiet_ns = watch_->unmatched_ns(), .changed = std::move(news.changed)};
     if (news.found) add(*news.found, found);
     found.is_searching = !has_found_;
+    found.is_left_out = watch_->is_left_out();
     found.complete = has_found_ && !reading_.options.discovery_interval_ms;
     return found;
   }
@@ -62,7 +63,30 @@ class KafkaSource final : public Source {
     return out;
   }
 
-  void restore(std::string_view saved, ProgressByKey&, bool) override {
+  // What only some have decided is decided again.
+  std::string merge(std::span<const std::string_view> saved) const override {
+    bool has_started = true;
+    std::optional<std::string_view> signature;
+    std::string stops;
+    for (const std::string_view one : saved) {
+      ByteReader in(one);
+      in.expect_version(kStateVersion);
+      has_started &= in.number() != 0;
+      const std::string_view own = in.text();
+      signature = own == signature.value_or(own) ? own : "";
+      stops += in.raw(in.remaining());
+    }
+    std::string all(1, kStateVersion);
+    put_number(all, has_started);
+    put_text(all, *signature);
+    return all + stops;
+  }
+
+  void restore(std::string_view saved, ProgressByKey& splits, bool) override {
+    const auto is_its = [&](std::string_view key) {
+      return reading_.context.share.has(TopicPartition::ordinal_of(key));
+    };
+    std::erase_if(splits, [&](const auto& split) { return !is_its(split.first); });
     ByteReader in(saved);
     in.expect_version(kStateVersion);
     decisions_.has_started = in.number() != 0;
@@ -71,7 +95,7 @@ class KafkaSource final : public Source {
     auto& stops = decisions_.stops.emplace();
     while (!in.done()) {
       const std::string key(in.text());
-      stops[key] = in.number();
+      if (const int64_t stop = in.number(); is_its(key)) stops[key] = stop;
     }
   }
 

@@ -111,10 +111,9 @@ std::unique_ptr<Sink> KafkaOutput::open_sink(const WriteRequest& request) const 
                             clock,
                             request.meter};
   const Guarantee guarantee = options_.guarantee(*table_, request.is_checkpointed);
-  auto delivery =
-      guarantee == Guarantee::ExactlyOnce
-          ? make_staged_delivery(*static_cast<const KafkaCommitter*>(request.committer), request)
-          : make_direct_delivery(context, guarantee == Guarantee::AtLeastOnce, request);
+  auto delivery = guarantee == Guarantee::ExactlyOnce
+                      ? make_staged_delivery(request)
+                      : make_direct_delivery(context, guarantee == Guarantee::AtLeastOnce, request);
   return std::make_unique<KafkaSink>(context, options_, std::move(delivery), request);
 }
 

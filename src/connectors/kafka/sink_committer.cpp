@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "data/bytes.h"
 
-// An instance stores a heading and then its packs, each as a common block. A pack's first byte is
+// A heading comes before the packs, each as a common block. A pack's first byte is
 // its version; a heading's is kHeading, and its second is its version.
 namespace weir {
 namespace {
@@ -43,9 +43,14 @@ KafkaCommitter::KafkaCommitter(Settings settings, OpenTransactions open,
       outage_(std::move(outage)),
       clock_(clock) {}
 
-void KafkaCommitter::stage(std::span<const std::string> packs, StateWriter& out) const {
-  if (packs.empty()) return;
-  WEIR_ASSERT(settings_.place);
+void KafkaCommitter::stage(const Committer* committer, std::span<const std::string> packs,
+                           StateWriter& out) {
+  if (committer && !packs.empty()) committer->introduce(out);
+  for (const std::string& pack : packs) out.add_common(pack);
+}
+
+void KafkaCommitter::introduce(StateWriter& out) const {
+  if (!settings_.place) return;
   std::string heading{kHeading, static_cast<char>(kVersion)};
   put_text(heading, settings_.place->prefix_option);
   put_text(heading, settings_.place->topic_option);
@@ -54,7 +59,6 @@ void KafkaCommitter::stage(std::span<const std::string> packs, StateWriter& out)
   put_number(heading, static_cast<int64_t>(marker_.run));
   put_number(heading, static_cast<int64_t>(settings_.run));
   out.add_common(heading);
-  for (const std::string& pack : packs) out.add_common(pack);
 }
 
 std::optional<KafkaCommitter::Epoch> KafkaCommitter::read_epoch(const StateImage& prepared,

@@ -32,11 +32,13 @@ class KafkaCommitter final : public Committer {
   KafkaCommitter(Settings settings, OpenTransactions open, std::shared_ptr<Outage> outage,
                  const Clock& clock);
 
-  // For an instance's FrozenState.
-  void stage(std::span<const std::string> packs, StateWriter& out) const;
+  // For an instance's FrozenState. `committer` is null in a cluster.
+  static void stage(const Committer* committer, std::span<const std::string> packs,
+                    StateWriter& out);
 
   void recover(const Saved* saved) override;
   void commit(int64_t checkpoint, const StateImage& prepared) override;
+  void introduce(StateWriter& out) const override;
 
  private:
   // The output of one checkpoint.

@@ -105,7 +105,7 @@ class KafkaCommitterTest : public testing::Test {
     Checkpoint checkpoint{kLineage, number, {}};
     for (const std::string& pack : packs) {
       checkpoint.prepared.add_instance(
-          {capture([&](StateWriter& out) { committer.stage({&pack, 1}, out); })});
+          {capture([&](StateWriter& out) { KafkaCommitter::stage(&committer, {&pack, 1}, out); })});
     }
     return checkpoint;
   }

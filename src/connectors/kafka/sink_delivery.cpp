@@ -74,11 +74,11 @@ class DirectDelivery final : public Delivery {
 
 class StagedDelivery final : public Delivery {
  public:
-  StagedDelivery(const KafkaCommitter& committer, const WriteRequest& request)
-      : committer_(committer),
+  explicit StagedDelivery(const WriteRequest& request)
+      : committer_(request.committer),
         control_(request.control),
         task_(request.task),
-        full_bytes_(std::max(kFullBytes / task_.scheduler().workers(), kLeastFullBytes)) {}
+        full_bytes_(std::max(kFullBytes / request.instances, kLeastFullBytes)) {}
 
   // With no commit under way there must be room, or the barrier could never come to make any.
   bool has_room() override {
@@ -102,8 +102,8 @@ class StagedDelivery final : public Delivery {
     bytes_ = 0;
     ++*uncommitted_;
     return [packs = std::make_shared<std::vector<std::string>>(std::exchange(packs_, {})),
-            &committer = committer_, &task = task_, uncommitted = uncommitted_](StateWriter& out) {
-      committer.stage(std::exchange(*packs, {}), out);
+            committer = committer_, &task = task_, uncommitted = uncommitted_](StateWriter& out) {
+      KafkaCommitter::stage(committer, std::exchange(*packs, {}), out);
       out.after_commit([&task, uncommitted] {
         --*uncommitted;
         task.wake();
@@ -118,7 +118,7 @@ class StagedDelivery final : public Delivery {
   static constexpr size_t kLeastFullBytes = 1 << 20;
   static constexpr size_t kSmallBytes = 64 << 10;
 
-  const KafkaCommitter& committer_;
+  const Committer* committer_;
   RunControl& control_;
   Runnable& task_;
   size_t full_bytes_;
@@ -134,9 +134,8 @@ std::unique_ptr<Delivery> make_direct_delivery(const SinkContext& context, bool 
   return std::make_unique<DirectDelivery>(context, holds_barriers, request);
 }
 
-std::unique_ptr<Delivery> make_staged_delivery(const KafkaCommitter& committer,
-                                               const WriteRequest& request) {
-  return std::make_unique<StagedDelivery>(committer, request);
+std::unique_ptr<Delivery> make_staged_delivery(const WriteRequest& request) {
+  return std::make_unique<StagedDelivery>(request);
 }
 
 }  // namespace weir

@@ -7,7 +7,6 @@
 
 namespace weir {
 
-class KafkaCommitter;
 struct SinkContext;
 
 // Takes the packed records of one instance of a sink. Its methods are those of a Sink.
@@ -26,7 +25,6 @@ class Delivery {
 std::unique_ptr<Delivery> make_direct_delivery(const SinkContext& context, bool holds_barriers,
                                                const WriteRequest& request);
 // Keeps them for the next checkpoint, from which the committer sends them.
-std::unique_ptr<Delivery> make_staged_delivery(const KafkaCommitter& committer,
-                                               const WriteRequest& request);
+std::unique_ptr<Delivery> make_staged_delivery(const WriteRequest& request);
 
 }  // namespace weir

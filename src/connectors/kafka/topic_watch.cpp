@@ -188,7 +188,11 @@ void TopicWatch::note_missing(Topic& topic) {
   topic = {topic.name};
 }
 
-void TopicWatch::place(const std::vector<TopicPartition>& partitions) {
+void TopicWatch::place(const std::vector<TopicPartition>& fresh) {
+  std::vector<TopicPartition> partitions = fresh;
+  std::erase_if(partitions, [&](const TopicPartition& partition) {
+    return !reading_.context.share.has(TopicPartition::ordinal_of(partition.key()));
+  });
   const KafkaSourceOptions& options = reading_.options;
   const std::vector<int64_t> firsts = first_offsets(client_, partitions);
   const std::vector<int64_t> ends = end_offsets(client_, partitions);
@@ -215,11 +219,12 @@ void TopicWatch::place(const std::vector<TopicPartition>& partitions) {
     feeds.push_back(std::make_shared<PartitionFeed>(std::move(placement), reading_.inbox));
   }
 
-  for (const TopicPartition& partition : partitions) ++topics_.at(partition.topic.name).partitions;
+  for (const TopicPartition& partition : fresh) ++topics_.at(partition.topic.name).partitions;
   feeds_.insert(feeds_.end(), feeds.begin(), feeds.end());
   decisions_.has_started = is_placed_ = true;
+  is_left_out_ = feeds_.empty() && !fresh.empty();
   for (const std::string& warning : resolver.warnings) reading_.context.warn(printable(warning));
-  if (feeds.empty()) {
+  if (fresh.empty() && reading_.context.share.index == 0) {
     reading_.context.warn(printable(
         fmt::format("no topic matches {} of table {}{}", quote(reading_.table->topic_option.value),
                     quote(reading_.table->name), options.discovery_interval_ms ? " yet" : "")));

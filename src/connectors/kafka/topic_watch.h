@@ -40,13 +40,15 @@ class TopicWatch {
   Fetcher& fetcher() { return *fetcher_; }
   // For how long no topic has matched.
   int64_t unmatched_ns() const { return unmatched_ns_; }
+  // All the partitions so far are other readers'.
+  bool is_left_out() const { return is_left_out_; }
   // From any thread.
   void commit(GroupOffsets offsets);
 
  private:
   struct Topic {
     TopicName name;
-    int32_t partitions = 0;  // Those that have a feed.
+    int32_t partitions = 0;  // Those that have a feed, here or at another reader.
     std::optional<int64_t> missing_since_ns;
   };
 
@@ -54,7 +56,7 @@ class TopicWatch {
   int64_t look();
   bool list_topics(std::vector<TopicPartition>& fresh);
   void note_missing(Topic& topic);
-  void place(const std::vector<TopicPartition>& partitions);
+  void place(const std::vector<TopicPartition>& fresh);
   void probe();
   void commit_delivered();
   bool sleep(int64_t millis);
@@ -75,6 +77,7 @@ class TopicWatch {
   std::optional<int64_t> probed_ns_;
   int64_t committed_ns_ = 0;
   std::atomic<int64_t> unmatched_ns_ = 0;
+  std::atomic<bool> is_left_out_ = false;
 
   std::mutex mutex_;
   std::condition_variable signal_;

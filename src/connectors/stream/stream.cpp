@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "connectors/catalog.h"
+#include "connectors/stream/shelved_stream.h"
 #include "data/serialized_batch.h"
 
 namespace weir {
@@ -119,13 +120,8 @@ class Publisher final : public Sink {
       std::string bytes(1, kVersion);
       put_number(bytes, static_cast<int64_t>(tail.end));
       for (const StreamLog::Chunk& chunk : tail.chunks) {
-        Batch rows{chunk.rows.rows, chunk.rows.columns};
-        std::string changes;
-        for (size_t row = 0; chunk.rows.changes && row < rows.rows; ++row)
-          changes += static_cast<char>(chunk.rows.change(row));
         put_number(bytes, static_cast<int64_t>(chunk.offset));
-        put_text(bytes, changes);
-        serialize_batch(rows, bytes);
+        serialize_with_changes(chunk.rows, bytes);
       }
       out.add_common(bytes);
     };
@@ -169,14 +165,19 @@ class Stream final : public Connector {
   bool is_live() const override { return true; }
   bool has_one_writer() const override { return true; }
 
-  void check_source(const RunEnvironment& environment) const override { log_in(environment); }
+  void check_source(const RunEnvironment& environment) const override {
+    if (!environment.shelf) log_in(environment);
+  }
   std::unique_ptr<Source> open_source(const ReadRequest& request) const override {
+    if (request.environment.shelf) return make_shelf_source(name_, request);
     return std::make_unique<Subscriber>(log_in(request.environment), request);
   }
   std::unique_ptr<Sink> open_sink(const WriteRequest& request) const override {
+    if (request.environment.shelf) return make_shelf_sink(request);
     return std::make_unique<Publisher>(log_in(request.environment), request);
   }
   std::unique_ptr<Committer> open_committer(const CommitRequest& request) const override {
+    if (request.environment.shelf) return make_shelf_committer(name_, request);
     return std::make_unique<Confirmer>(log_in(request.environment));
   }
 
@@ -217,14 +218,8 @@ StreamLog::Tail saved_tail(const StateImage& image, const TableDefinition& table
   in.expect_version(kVersion);
   StreamLog::Tail tail{.end = static_cast<uint64_t>(in.number())};
   while (!in.done()) {
-    StreamLog::Chunk& chunk =
-        tail.chunks.emplace_back(StreamLog::Chunk{static_cast<uint64_t>(in.number())});
-    const std::string_view changes = in.text();
-    chunk.rows = deserialize_batch(in, types);
-    if (changes.empty()) continue;
-    if (changes.size() != chunk.rows.rows) ByteReader::damaged();
-    chunk.rows.changes =
-        change_column({reinterpret_cast<const Change*>(changes.data()), changes.size()});
+    tail.chunks.push_back(
+        {static_cast<uint64_t>(in.number()), deserialize_with_changes(in, types)});
   }
   return tail;
 }

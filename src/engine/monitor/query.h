@@ -20,6 +20,7 @@ struct QuerySpec {
   std::vector<std::string> preamble = {};  // The catalog's statements that it uses, as they were.
   std::optional<int64_t> latency_ms = {};
   std::vector<std::string> dropped = {};  // As --drop-state.
+  size_t most_nodes = 0;                  // In a cluster. 0 leaves it to that.
 };
 
 // These are stored.
@@ -31,6 +32,7 @@ enum class QueryState : uint8_t {
   Failed = 4
 };
 std::string_view name_of(QueryState state);
+constexpr bool is_active(QueryState state) { return state <= QueryState::Recovering; }
 
 // Where a query has joined streams that were being read already.
 struct Joining {
@@ -56,6 +58,16 @@ struct RowCounts {
   int64_t written = 0;
   int64_t late = 0;
   int64_t bad = 0;
+};
+
+// What one node of a cluster does for a query.
+struct Placement {
+  std::string node;
+  bool is_leader = false;
+  size_t key_groups = 0;
+  size_t readers = 0;
+  double cores = 0;
+  int64_t state_bytes = 0;
 };
 
 struct QueryStatus {
@@ -86,6 +98,10 @@ struct QueryStatus {
   std::vector<std::string> warnings;  // The last few.
   Diagnosis diagnosis;
 
+  // In a cluster. The generation rises whenever it starts from a checkpoint, or ends.
+  int64_t generation = 0;
+  std::vector<Placement> placement;
+
   // These are left out of a list.
   int64_t now_ns = 0;
   std::vector<Step> steps;
@@ -99,6 +115,33 @@ struct GraphStep {
   std::vector<std::string> queries;
 };
 
+struct MemberStatus {
+  struct Link {
+    std::string node;
+    double delay_ms = 0;
+    double capacity_mbits = 0;
+    double traffic_mbits = 0;
+  };
+
+  std::string name;
+  std::string url;
+  std::string state;  // "working", "standby", "draining", "drained" or "unreachable".
+  bool is_coordinator = false;
+  size_t workers = 0;
+  double cores = 0;
+  int64_t state_bytes = 0;
+  std::vector<std::string> queries;
+  std::vector<std::string> plugins;
+  std::vector<Link> links;
+};
+
+struct ClusterStatus {
+  std::string name;
+  std::string node;  // That answers.
+  std::vector<MemberStatus> members;
+};
+
+// In a cluster, the figures are those of all its nodes together.
 struct NodeStatus {
   std::vector<double> worker_loads;  // As admission counts them.
   double spare_cores = 0;
@@ -112,6 +155,7 @@ struct NodeStatus {
   int64_t checkpoint = 0;
   bool is_read_only = false;
   std::string trouble;  // Why nothing can be stored just now.
+  std::optional<ClusterStatus> cluster = {};
 };
 
 }  // namespace weir

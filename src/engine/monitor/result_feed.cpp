@@ -10,14 +10,13 @@ constexpr size_t kReadBytes = 8 << 20;
 
 }  // namespace
 
-ResultFeed::ResultFeed(const PlanNode& sink)
-    : schema_(sink.schema), updates_(sink.inputs[0]->updates) {
+ResultFeed::ResultFeed(const PlanNode& sink) : heading_{sink.schema, sink.inputs[0]->updates} {
   const auto& table = std::get<SinkNode>(sink.step).table;
   if (!table) return;
-  table_ = table->definition.name;
+  heading_.table = table->definition.name;
   if (!table->provider->writes_upserts()) return;
   for (const size_t column : table->definition.primary_key)
-    key_.push_back(table->definition.columns[column].name);
+    heading_.key.push_back(table->definition.columns[column].name);
 }
 
 std::function<void(const Batch&)> ResultFeed::onlooker() {
@@ -34,6 +33,11 @@ void ResultFeed::add(const Batch& batch) {
   changed_.notify_all();
 }
 
+void ResultFeed::skip(uint64_t rows) {
+  const std::lock_guard lock(mutex_);
+  end_ += rows;
+}
+
 void ResultFeed::close(std::string_view reason) {
   const std::lock_guard lock(mutex_);
   if (reason_.empty()) reason_ = reason;
@@ -48,9 +52,14 @@ std::string ResultFeed::reason() const {
 std::optional<ResultFeed::Rows> ResultFeed::read(uint64_t from, int64_t wait_ms) {
   std::unique_lock lock(mutex_);
   was_read_ = true;
-  changed_.wait_for(lock, std::chrono::milliseconds(wait_ms),
-                    [&] { return !reason_.empty() || from < end_; });
-  if (from >= end_) return !reason_.empty() ? std::nullopt : std::optional(Rows{from});
+  const auto has_rows = [&] {
+    return !kept_.empty() && from < kept_.back().first + kept_.back().batch.rows;
+  };
+  if (wait_ms > 0) {
+    changed_.wait_for(lock, std::chrono::milliseconds(wait_ms),
+                      [&] { return !reason_.empty() || has_rows(); });
+  }
+  if (!has_rows()) return !reason_.empty() ? std::nullopt : std::optional(Rows{from});
   const Rows& rows = *std::ranges::upper_bound(
       kept_, from, {}, [](const Rows& one) { return one.first + one.batch.rows; });
   const uint64_t first = std::max(from, rows.first);

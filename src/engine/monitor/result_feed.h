@@ -15,13 +15,23 @@ namespace weir {
 // that falls behind is told how many rows it has missed. Safe for any thread.
 class ResultFeed : public std::enable_shared_from_this<ResultFeed> {
  public:
-  explicit ResultFeed(const PlanNode& sink);
+  struct Heading {
+    Schema schema;
+    bool updates = false;
+    std::string table;  // Empty for a SELECT.
+    // Unless it is empty, a row replaces the last with the same values in these columns.
+    std::vector<std::string> key;
+  };
 
-  const std::string& table() const { return table_; }  // Empty for a SELECT.
-  // Unless it is empty, a row replaces the last with the same values in these columns.
-  const std::vector<std::string>& key() const { return key_; }
-  const Schema& schema() const { return schema_; }
-  bool updates() const { return updates_; }
+  explicit ResultFeed(const PlanNode& sink);
+  explicit ResultFeed(Heading heading) : heading_(std::move(heading)) {}
+
+  const Heading& heading() const { return heading_; }
+  const Schema& schema() const { return heading_.schema; }
+  bool updates() const { return heading_.updates; }
+  void add(const Batch& batch);
+  // Counts rows that it never got.
+  void skip(uint64_t rows);
   // For JobOptions.
   std::function<void(const Batch&)> onlooker();
   // The first reason stands.
@@ -39,12 +49,7 @@ class ResultFeed : public std::enable_shared_from_this<ResultFeed> {
   uint64_t end() const;
 
  private:
-  void add(const Batch& batch);
-
-  Schema schema_;
-  bool updates_;
-  std::string table_;
-  std::vector<std::string> key_;
+  Heading heading_;
   mutable std::mutex mutex_;
   std::condition_variable changed_;
   std::deque<Rows> kept_;

@@ -81,6 +81,8 @@ std::vector<Step> Gauges::steps_of(
                      meter.rows_out.get(), meter.late_rows.get(), all.cpu_ns,
                      meter.state_bytes.get(), rates,
                      running.source ? running.source->view() : nullptr, part});
+    steps.back().bad_rows = meter.bad_rows.get();
+    for (const Task* task : running.tasks) steps.back().workers.push_back(task->worker());
   }
   return steps;
 }

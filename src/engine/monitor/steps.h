@@ -37,7 +37,9 @@ struct Step {
 
   int64_t part = 0;  // Steps with the same number run together.
   std::vector<size_t> workers = {};
-  size_t queries = 1;  // That it serves.
+  size_t queries = 1;                   // That it serves.
+  std::vector<std::string> nodes = {};  // In a cluster.
+  int64_t bad_rows = 0;
 };
 
 // Turns one job's counters into rates.

@@ -16,25 +16,7 @@
 namespace weir {
 namespace {
 
-using Intent = Node::Intent;
-
-constexpr int64_t kShortestTrialNs = 300 * kNanosPerMilli;
-constexpr int64_t kLongestTrialNs = 2'000 * kNanosPerMilli;
-constexpr int64_t kLookNs = 20 * kNanosPerMilli;
 constexpr size_t kMostQueries = 10'000;
-
-void check_name(const std::string& name) {
-  constexpr size_t kLongest = 100;
-  const auto is_plain = [](char c) {
-    return std::isalnum(static_cast<unsigned char>(c)) || c == '_' || c == '-' || c == '.';
-  };
-  if (!name.empty() && name.size() <= kLongest && name[0] != '.' &&
-      std::ranges::all_of(name, is_plain))
-    return;
-  throw SqlError(
-      {}, name.empty() ? "the query has no name" : quote(name) + " cannot be the name of a query",
-      "give --name up to 100 letters, digits, and the signs _ - and .");
-}
 
 const PreparedQuery* newest_of(const Query& query) {
   return query.next ? query.next->query.get() : query.live ? query.live->query.get() : nullptr;
@@ -58,7 +40,7 @@ void NodeGraph::check_fit(const Application& application,
   const std::string& name = prepared.spec.name;
   if (is_shutting_down_) throw Conflict("the node is shutting down", "ask again once it is back");
   if (prepared.plan.sinks.empty()) return;
-  check_name(name);
+  check_query_name(name);
   const auto known = queries_.find(name);
   if (known == queries_.end()) {
     if (application.intent == Intent::Resume) find(name);
@@ -66,19 +48,10 @@ void NodeGraph::check_fit(const Application& application,
       throw Conflict("the node has 10,000 queries", "cancel some");
   } else {
     const Query& query = known->second;
-    if (application.intent == Intent::Add)
-      throw Conflict(fmt::format("there is a query {} already", quote(name)),
-                     "add --replace to take over its state, cancel it, or choose another name");
-    if (query.wish != Query::Wish::None ||
-        (query.next && !query.next->moved && (query.live || application.intent == Intent::Resume)))
-      throw Conflict(quote(name) + " is starting or stopping", "ask again in a moment");
-    if (application.intent == Intent::Resume && (query.live || query.next))
-      throw Conflict(quote(name) + " is running", "there is nothing to resume");
-    if (query.record.state == QueryState::Finished) {
-      if (application.intent == Intent::Resume)
-        throw Conflict(quote(name) + " has finished", "to run it again, cancel it and submit it");
-      notify("it had finished, and goes on from there; to start again, cancel it first");
-    }
+    const bool is_starting =
+        query.next && !query.next->moved && (query.live || application.intent == Intent::Resume);
+    check_intent(name, application.intent, query.record.state,
+                 query.wish != Query::Wish::None || is_starting, notify);
     if (query.record.checkpoint)
       inherited_state(prepared, *query.record.checkpoint, nullptr, notify);
   }
@@ -162,7 +135,7 @@ void NodeGraph::consider(const std::shared_ptr<Application>& application) {
   application->trial =
       std::make_shared<Segment>(Segment::Site{bell_, errands_, folder_}, std::move(blueprint));
   application->trial_start_ns = now_ns_;
-  set_urgency(*application->trial, std::nullopt);
+  application->trial->set_urgency(std::nullopt);
   application->trial->open({}, 0);
   trials_.push_back(application);
   poke();
@@ -170,33 +143,8 @@ void NodeGraph::consider(const std::shared_ptr<Application>& application) {
 
 void NodeGraph::tend_trials() {
   std::erase_if(trials_, [&](const std::shared_ptr<Application>& application) {
-    Segment& trial = *application->trial;
-    trial.tend();
-    if (trial.is_open() && !trial.is_running()) trial.release();
-    const int64_t age_ns = now_ns_ - application->trial_start_ns;
-    const bool has_ended = trial.has_ended();
-    if (trial.is_running() && !trial.control().is_winding_up()) {
-      const bool is_over = has_ended || age_ns >= kLongestTrialNs;
-      application->sampled_seconds = seconds_sampled(trial.job(), now_ns_, is_over);
-      if (is_over || (age_ns >= kShortestTrialNs &&
-                      application->sampled_seconds >= seconds_to_sample(*application->query)))
-        trial.control().wind_up();
-    }
-    if (!has_ended && !trial.failure() && age_ns < 3 * kLongestTrialNs && !is_shutting_down_)
-      return has_passed(now_ns_, kLookNs);
-    if (application->is_dry_run && trial.is_running() && trial.failure())
-      application->notices.push_back("its trial has failed\n" + render_failure(trial.failure()));
-    // A row that fails now would fail the query too, which is then the place to say so.
-    if (trial.is_running()) {
-      application->estimates = estimate(*application->query, trial, application->sampled_seconds);
-    } else {
-      application->failure = trial.failure();
-    }
-    if (application->sampled_seconds == 0) application->estimates.emplace();
-    if (application->sampled_seconds == 0 && age_ns >= kLongestTrialNs) {
-      application->notices.emplace_back(
-          "no input came during its trial, so its cost is known only once it runs");
-    }
+    if (!tend_trial(*application, now_ns_, is_shutting_down_))
+      return has_passed(now_ns_, kTrialLookNs);
     retire(std::exchange(application->trial, nullptr));
     return true;
   });

@@ -8,9 +8,8 @@
 #include "base/text.h"
 #include "compose/widening.h"
 #include "connectors/catalog.h"
+#include "engine/node/inheritance.h"
 #include "engine/node/node_graph.h"
-#include "engine/state_match.h"
-#include "plan/dead_letters.h"
 #include "plan/describe.h"
 #include "plan/references.h"
 
@@ -30,41 +29,12 @@ bool minds_watermarks(const PlanNode& node) {
 // A server or a user's code may slow it with no sign of that.
 bool may_dawdle(const PlanNode& node) { return is_a<LookupJoinNode, ElementNode>(node); }
 
-// The highest time at which the tables behind the node were joined. One that an edit has since
-// renamed may be any of them.
-Timestamp joining_time(const PlanPtr& node, const PreparedQuery& query, const Joining& joining) {
-  const auto reads = [](const PlanPtr& reader, const std::string& table) {
-    return std::ranges::any_of(scans_behind(reader), [&](const ScanNode* scan) {
-      return scan->table->definition.name == table;
-    });
-  };
-  Timestamp time = kNoWatermark;
-  for (const Joining::Split& split : joining.splits) {
-    const auto reads_it = [&](const PlanPtr& reader) { return reads(reader, split.table); };
-    if (reads_it(node) || std::ranges::none_of(query.plan.sinks, reads_it))
-      time = std::max(time, split.progress.highest_time);
-  }
-  return time;
-}
-
 }  // namespace
 
 Snapshot NodeGraph::inherited_state(const PreparedQuery& query, const QueryCheckpoint& checkpoint,
                                     std::map<std::string, std::string>* names,
                                     const std::function<void(const std::string&)>& notify) const {
-  const Snapshot saved = folder_.load("node", checkpoint.manifest);
-  const std::map<std::string, std::string> heirs =
-      match_names(query.plan, saved, query.spec.dropped, notify);
-  if (names) *names = heirs;
-  Snapshot state;
-  for (const auto& [owner, name] : query.state_names) {
-    // A sink that has prepared nothing is still one that the checkpoint knows.
-    const auto heir = heirs.find(name);
-    const auto image = saved.find(heir != heirs.end() ? heir->second : name);
-    if (heir != heirs.end() || (image != saved.end() && image->second.empty()))
-      state[name] = image->second;
-  }
-  return state;
+  return inherit_state(query, folder_.load("node", checkpoint.manifest), notify, names);
 }
 
 // `handover` is the checkpoint at which it takes over from a version that runs, or 0.
@@ -143,7 +113,7 @@ void NodeGraph::attach(const std::vector<Query*>& arrivals, const std::set<PartI
     unplaced[i]->seams().workers = unplaced[i]->work.workers;
   }
   for (Query* query : placed) {
-    set_urgency(*query->next->tail, query->next->query->spec.latency_ms);
+    query->next->tail->set_urgency(query->next->query->spec.latency_ms);
     for (const PartId id : query->next->composition.parts) set_urgency(parts_.at(id));
   }
   poke();
@@ -276,15 +246,8 @@ void NodeGraph::open(Query& query) {
       segment.open(std::move(shared_states[id]), from);
   }
   Seams& seams = version.tail->seams();
-  for (const PlanPtr& node : prepared.nodes) {
-    const auto start = prepared.window_starts.find(node.get());
-    if (start == prepared.window_starts.end() ||
-        (is_a<CalcNode>(*node) && !seams.inlets.contains(node.get())))
-      continue;
-    const Timestamp time = joining_time(node, prepared, version.joining);
-    if (time != kNoWatermark)
-      seams.gates[node.get()] = {start->second.column, start->second.zone.to_local(time)};
-  }
+  seams.gates = window_gates(prepared, version.joining,
+                             [&](const PlanNode* node) { return seams.inlets.contains(node); });
   version.tail->open(std::move(state), from);
   version.earlier.add(counts_of(version), -1);
   if (version.moved) version.earlier.add(query.last_counts);

@@ -120,8 +120,7 @@ void NodeGraph::give_up(Query& query) {
   if (query.wish == Query::Wish::None) return note_change();
   query.next.reset();
   if (query.wish == Query::Wish::Cancel) return rest(query, query.record.state);
-  const bool was_running =
-      query.record.state == QueryState::Running || query.record.state == QueryState::Recovering;
+  const bool was_running = is_active(query.record.state);
   const bool stops = std::exchange(query.wish, Query::Wish::None) == Query::Wish::Stop;
   rest(query, stops && was_running ? QueryState::Stopped : query.record.state);
 }

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "connectors/stream/stream.h"
+#include "engine/node/inheritance.h"
 #include "engine/node/node_graph.h"
 #include "plan/references.h"
 #include "runtime/split_set.h"
@@ -154,7 +155,7 @@ void NodeGraph::collect(PartId id, Part& part, Segment::Stored stored) {
       taking = nullptr;
     for (const auto& [node, from] : version->composition.states) {
       if (from != id) continue;
-      if (joins) note_joining(*version, *node, scan->second);
+      if (joins) note_joining(version->joining, *node, scan->second);
       if (!taking) continue;
       const std::string& name = version->query->state_name(node);
       taking->checkpoint.parts[name] = id;
@@ -172,14 +173,6 @@ void NodeGraph::collect(PartId id, Part& part, Segment::Stored stored) {
   part.successor.reset();
   part.segment->open(std::move(stored.images), stored.epoch);
   set_urgency(part);
-}
-
-void NodeGraph::note_joining(Version& version, const PlanNode& scan, const StateImage& image) {
-  for (auto& [key, progress] : SplitSet::progress_in(image)) {
-    version.joining.highest_time = std::max(version.joining.highest_time, progress.highest_time);
-    version.joining.splits.push_back(
-        {std::get<ScanNode>(scan.step).table->definition.name, key, std::move(progress)});
-  }
 }
 
 void NodeGraph::note_scan(Query& query, const PlanNode* scan, const StateImage& image) {

@@ -1,12 +1,11 @@
 #pragma once
 
-#include <deque>
 #include <map>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <set>
 
+#include "engine/node/logbook.h"
 #include "engine/node/node.h"
 #include "engine/node/node_record.h"
 #include "engine/node/segment.h"
@@ -18,11 +17,12 @@ namespace weir {
 struct Estimates {
   std::map<const PlanNode*, Cost> steps;
   std::map<const PlanNode*, Cost> slices;  // The first halves of those that are cut in two.
+  std::map<const PlanNode*, double> rows_per_second;  // That each gives.
 };
 
 struct Application {
   std::shared_ptr<const PreparedQuery> query;
-  Node::Intent intent = Node::Intent::Add;
+  Intent intent = Intent::Add;
   bool is_dry_run = false;
   std::shared_ptr<Segment> trial;  // While it runs.
   std::shared_ptr<ResultFeed> preview;
@@ -31,13 +31,6 @@ struct Application {
   std::optional<Estimates> estimates;
   std::exception_ptr failure;
   std::vector<std::string> notices;
-};
-
-// What a query's jobs write to, from any thread. It outlives them.
-struct Logbook {
-  Latencies latencies;
-  std::mutex mutex;
-  std::deque<std::string> warnings;
 };
 
 // One run of a query, from before it has a place in the graph.
@@ -76,8 +69,6 @@ struct Taking {
 struct Query {
   enum class Wish { None, Stop, Cancel, ShutDown };
 
-  // Of its results in the last 10 to 20 seconds.
-  Latencies::Counts recent_latencies() const;
   // Whether nothing of its last version can touch its sinks or its checkpoint any more.
   bool is_vacant() const { return !live && !taking && leaving.expired() && !unsettled_streams; }
 
@@ -99,7 +90,7 @@ struct Query {
 
   std::shared_ptr<Logbook> logbook = std::make_shared<Logbook>();
   std::shared_ptr<ResultFeed> feed;
-  std::unique_ptr<std::array<Latencies::Counts, 2>> earlier_counts;  // The older first.
+  RecentLatencies recent;
   Timeline timeline;
   double cores = 0;
   double cores_alone = 0;

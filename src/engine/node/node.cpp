@@ -26,7 +26,19 @@ std::shared_ptr<Application> Node::apply(QuerySpec spec, Intent intent, bool is_
   return application;
 }
 
-void Node::check(Script script) const {
+Verdict Node::admit(QuerySpec spec, Intent intent, bool is_dry_run) {
+  const std::shared_ptr<Application> application = apply(std::move(spec), intent, is_dry_run);
+  if (!await([&] { return is_ready(*application); }, kLongestWaitMs))
+    throw RunError("the query's trial has not ended", "ask again");
+  return decide(*application);
+}
+
+void Node::drain(const std::string&, bool) {
+  throw Conflict("this node is in no cluster, so its work has nowhere to go",
+                 "SIGTERM stops it at a checkpoint");
+}
+
+void Node::check(Script script) {
   QuerySpec spec{.script = std::move(script)};
   if (const std::lock_guard lock(graph_->mutex); true)
     spec.preamble = graph_->catalog().preamble_for(spec.script);
@@ -70,15 +82,7 @@ bool Node::is_at_rest() const {
 }
 
 bool Node::await(const std::function<bool()>& done, int64_t millis) const {
-  const auto deadline = std::chrono::steady_clock::now() + std::chrono::milliseconds(millis);
-  for (std::unique_lock lock(graph_->mutex);;) {
-    const int64_t seen = graph_->turns;
-    lock.unlock();
-    if (done()) return true;
-    lock.lock();
-    if (!graph_->changed.wait_until(lock, deadline, [&] { return graph_->turns != seen; }))
-      return false;
-  }
+  return graph_->turns.await(done, millis);
 }
 
 std::vector<QueryStatus> Node::queries() const {

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "compose/placement.h"
-#include "engine/monitor/monitor.h"
 #include "engine/node/prepared_query.h"
+#include "engine/node/service.h"
 #include "state/layer_chains.h"
 
 namespace weir {
@@ -35,68 +35,38 @@ struct NodeSettings {
   std::function<void(Workload&)> mover = rebalance;
 };
 
-// A request that suits neither the query's state nor the other queries.
-class Conflict : public Error {
- public:
-  Conflict(std::string message, std::string hint)
-      : Error(std::move(message), std::move(hint), {}, {}) {}
-};
-
 // A query on its way in. The node changes it, under its lock.
 struct Application;
 class NodeGraph;
 
-struct Verdict {
-  struct Step {
-    std::string name;
-    std::string details;
-    size_t sharers = 0;  // The running queries that it is reused from.
-  };
-
-  std::optional<Refusal> refusal;
-  std::vector<Step> steps;
-  // These are known after a trial.
-  std::optional<double> added_cores;
-  std::optional<double> projected_p99_ms;
-  std::vector<std::string> notices;
-  std::shared_ptr<ResultFeed> preview;  // What a dry run's trial gave.
-};
-
 // Runs many queries as one graph, and keeps them across restarts. docs/architecture.md says how.
-//
-// Its methods are safe for any thread. Those that change something return at once, and is_settled()
-// says when that has happened and is durable. It must outlive the scheduler's run.
-class Node final : public Monitor {
+// It must outlive the scheduler's run.
+class Node final : public Service {
  public:
-  enum class Intent { Add, Replace, Resume };
-
   // Goes on with what the folder holds. Both outlive it. Throws SqlError or RunError.
   Node(Scheduler& scheduler, StateFolder& folder, NodeSettings settings);
   ~Node();
 
-  // Only compiles. It may block. Throws SqlError.
-  void check(Script script) const;
-  // Compiles a script, and starts a trial if admission needs one. To resume, only the name counts.
-  // It may block. Throws SqlError, Conflict or NoSuchQuery.
+  void check(Script script) override;
+  Verdict admit(QuerySpec spec, Intent intent, bool is_dry_run) override;
+  // The same in steps. This compiles a script, and starts a trial if admission needs one.
   std::shared_ptr<Application> apply(QuerySpec spec, Intent intent, bool is_dry_run);
   bool is_ready(const Application& application) const;
-  // Admits it or not, and unless that is a dry run reserves its share and starts it. Throws as
-  // apply() does. Requires: it is ready.
+  // Admits it or not, and unless that is a dry run reserves its share and starts it.
+  // Requires: it is ready.
   Verdict decide(Application& application);
 
-  // Both throw NoSuchQuery. The first keeps the query's state.
-  void stop(const std::string& name);
-  void cancel(const std::string& name);
+  void stop(const std::string& name) override;
+  void cancel(const std::string& name) override;
+  void drain(const std::string& node, bool is_undone) override;
   // Stops all, so that they go on at the next start.
   void shut_down();
 
-  // An empty name stands for the catalog.
-  bool is_settled(const std::string& name) const;
+  bool is_settled(const std::string& name) const override;
   bool is_at_rest() const;
-  // Returns done(), sooner if that comes true. It is asked whenever the node has changed.
-  bool await(const std::function<bool()>& done, int64_t millis) const;
+  bool await(const std::function<bool()>& done, int64_t millis) const override;
 
-  std::map<std::string, std::string> catalog() const;
+  std::map<std::string, std::string> catalog() const override;
   NodeStatus status() const override;
   std::vector<QueryStatus> queries() const override;
   std::vector<GraphStep> graph() const override;

@@ -4,7 +4,6 @@
 
 #include <fmt/core.h>
 
-#include "base/secrets.h"
 #include "base/text.h"
 #include "connectors/stream/stream.h"
 
@@ -16,30 +15,11 @@ constexpr int64_t kCancelPatienceNs = 2'000 * kNanosPerMilli;
 
 }  // namespace
 
-void NodeGraph::Bell::step() {
-  if (rings_++ > 0) return;
-  scheduler().submit_blocking([this] {
-    for (int64_t heard = rings_; heard > 0; heard = rings_ -= heard) graph_.tend();
-  });
-}
-
-void NodeGraph::Timer::set(int64_t steady_ns) {
-  if (due_ns_.exchange(steady_ns) != steady_ns) wake();
-}
-
-void NodeGraph::Timer::step() {
-  int64_t due_ns = due_ns_;
-  if (due_ns == INT64_MAX) return;
-  if (scheduler().clock().steady_ns() < due_ns) return wake_at(due_ns);
-  due_ns_.compare_exchange_strong(due_ns, INT64_MAX);
-  bell_.wake();
-}
-
 NodeGraph::NodeGraph(Scheduler& scheduler, StateFolder& folder, NodeSettings settings)
     : scheduler_(scheduler),
       folder_(folder),
       settings_(std::move(settings)),
-      bell_(scheduler, *this),
+      bell_(scheduler, [this] { tend(); }),
       memory_{settings_.memory_bytes, bell_},
       streams_(settings_.quota_bytes),
       now_ns_(scheduler.clock().steady_ns()),
@@ -70,8 +50,7 @@ void NodeGraph::recover() {
     Query& query = queries_[record.spec.name];
     query.record = std::move(record);
     query.has_run = true;
-    const bool goes_on =
-        query.record.state == QueryState::Running || query.record.state == QueryState::Recovering;
+    const bool goes_on = is_active(query.record.state);
     try {
       const auto prepared = prepare_query(query.record.spec, settings_.connectors, settings_.app,
                                           settings_.environment);
@@ -117,13 +96,12 @@ void NodeGraph::tend() {
     return true;
   });
   tend_trials();
-  tend_leavers();
+  leavers_.tend([&](const Segment::Stored& stored) { note_files(stored.written); });
   record();
   begin_epoch();
   tend_accounts();
-  timer_.set(std::min(wake_ns_, errands_.unstick().value_or(INT64_MAX)));
-  ++turns;
-  changed.notify_all();
+  bell_.ring_at(std::min(wake_ns_, errands_.unstick().value_or(INT64_MAX)));
+  turns.count();
 }
 
 bool NodeGraph::has_passed(int64_t since_ns, int64_t wait_ns) {
@@ -197,37 +175,14 @@ void NodeGraph::tend_query(Query& query) {
 }
 
 void NodeGraph::retire(std::shared_ptr<Segment> segment) {
-  segment->abort();
-  leavers_.push_back(std::move(segment));
+  leavers_.add(std::move(segment));
   poke();
-}
-
-void NodeGraph::tend_leavers() {
-  std::erase_if(leavers_, [&](std::shared_ptr<Segment>& segment) {
-    segment->tend();
-    if (const std::optional<Segment::Stored> stored = segment->take_stored())
-      note_files(stored->written);
-    if (!segment->is_gone()) return false;
-    ++dying_;
-    errands_.start([this, last = std::make_shared<std::shared_ptr<Segment>>(std::move(segment))] {
-      last->reset();
-      return --dying_;
-    });
-    return true;
-  });
 }
 
 void NodeGraph::warn(const Query& query, const std::string& text) const { warner_for(query)(text); }
 
 std::function<void(const std::string&)> NodeGraph::warner_for(const Query& query) const {
-  return [logbook = query.logbook, name = query.record.spec.name,
-          &warn = settings_.environment.warn](const std::string& text) {
-    constexpr size_t kKept = 5;
-    warn(fmt::format("query {}: {}", quote(name), text));
-    const std::lock_guard lock(logbook->mutex);
-    logbook->warnings.push_back(hide_secrets(text));
-    if (logbook->warnings.size() > kKept) logbook->warnings.pop_front();
-  };
+  return warner_of(query.logbook, query.record.spec.name, settings_.environment.warn);
 }
 
 Query& NodeGraph::find(const std::string& name) {
@@ -235,9 +190,7 @@ Query& NodeGraph::find(const std::string& name) {
   std::vector<std::string> names;
   names.reserve(queries_.size());
   for (const auto& [known, query] : queries_) names.push_back(known);
-  const std::string near = did_you_mean(name, names);
-  throw NoSuchQuery("there is no query " + quote(name),
-                    near.empty() ? "`weir ls` lists them" : near);
+  throw no_such_query(name, names);
 }
 
 void NodeGraph::wish(Query& query, Query::Wish wish) {

@@ -1,9 +1,10 @@
 #pragma once
 
-#include <condition_variable>
 #include <list>
 
 #include "connectors/stream/stream_log.h"
+#include "engine/node/bell.h"
+#include "engine/node/leavers.h"
 #include "engine/node/members.h"
 
 namespace weir {
@@ -37,34 +38,12 @@ class NodeGraph {
   NodeStatus status() const;
 
   std::mutex mutex;
-  std::condition_variable changed;
-  int64_t turns = 0;  // Of tend().
+  Turns turns;  // Of tend().
 
  private:
   // How long the others wait for one that is slow to take its part in a checkpoint.
   static constexpr int64_t kPatienceNs = 1'000 * kNanosPerMilli;
   static constexpr const char* kSharedState = "shared";
-
-  class Bell final : public Runnable {
-   public:
-    explicit Bell(Scheduler& scheduler, NodeGraph& graph) : Runnable(scheduler, 0), graph_(graph) {}
-    void step() override;
-
-   private:
-    NodeGraph& graph_;
-    std::atomic<int64_t> rings_ = 0;
-  };
-
-  class Timer final : public Runnable {
-   public:
-    explicit Timer(Runnable& bell) : Runnable(bell.scheduler(), 0), bell_(bell) {}
-    void set(int64_t steady_ns);
-    void step() override;
-
-   private:
-    Runnable& bell_;
-    std::atomic<int64_t> due_ns_ = INT64_MAX;
-  };
 
   // In node_graph.cpp.
   void recover();
@@ -73,7 +52,6 @@ class NodeGraph {
   bool has_passed(int64_t since_ns, int64_t wait_ns);
   void tend_parts();
   void tend_query(Query& query);
-  void tend_leavers();
   void retire(std::shared_ptr<Segment> segment);
   void warn(const Query& query, const std::string& text) const;
   std::function<void(const std::string&)> warner_for(const Query& query) const;
@@ -122,7 +100,6 @@ class NodeGraph {
   void begin_taking(Query& query, int64_t epoch);
   void collect(PartId id, Part& part, Segment::Stored stored);
   void collect(Query& query, Segment::Stored stored);
-  static void note_joining(Version& version, const PlanNode& scan, const StateImage& image);
   static void note_scan(Query& query, const PlanNode* scan, const StateImage& image);
   void record();
   bool is_recordable(const Taking& taking);
@@ -150,7 +127,6 @@ class NodeGraph {
   void sample();
   void add_to_timeline(Query& query, double seconds) const;
   static void set_urgency(Part& part);
-  static void set_urgency(Segment& segment, std::optional<int64_t> latency_ms);
 
   // In showing.cpp.
   class Picture;
@@ -163,7 +139,6 @@ class NodeGraph {
   StateFolder& folder_;
   NodeSettings settings_;
   Bell bell_;
-  Timer timer_{bell_};
   Errands errands_{bell_};
   MemoryPool memory_;
   NamedStreams streams_;
@@ -177,8 +152,7 @@ class NodeGraph {
   std::map<PartId, Part> parts_;
   std::map<std::string, Query> queries_;
   std::list<std::shared_ptr<Application>> trials_;
-  std::list<std::shared_ptr<Segment>> leavers_;
-  std::atomic<size_t> dying_ = 0;  // Leavers that are being destroyed.
+  Leavers leavers_{errands_};
   bool is_shutting_down_ = false;
 
   // The node's file. It is out of date while these differ.

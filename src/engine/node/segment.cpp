@@ -23,7 +23,10 @@ Segment::Segment(const Site& site, Blueprint blueprint)
       blueprint_(std::move(blueprint)),
       crew_(site.keeper),
       job_(tied(blueprint_, *this)),
-      chains_(site.folder, fmt::format("part-{}", id()), blueprint_.layers),
+      chains_(
+          site.folder,
+          blueprint_.layer_owner.empty() ? fmt::format("part-{}", id()) : blueprint_.layer_owner,
+          blueprint_.layers),
       busy_since_ns_(site.keeper.scheduler().clock().steady_ns()) {
   control().set_keeper(site.keeper);
 }
@@ -56,6 +59,7 @@ std::optional<T> Segment::finish(std::optional<Pending<T>>& errand) {
   try {
     return std::exchange(errand, std::nullopt)->take();
   } catch (...) {
+    has_failed_in_errand_ |= !failure();
     control().fail(std::current_exception());
     return std::nullopt;
   }
@@ -136,6 +140,7 @@ void Segment::start_writing() {
   writing_ = start_errand(
       [this, epoch = epoch_, frozen = std::make_shared<RunControl::Frozen>(std::move(*frozen))] {
         Stored stored{epoch, chains_.write(std::move(frozen->states), epoch), {}, frozen->is_final};
+        if (seams().spread) return stored;
         for (const auto& [owner, name] : seams().state_names) {
           const auto* sink = std::get_if<SinkNode>(&owner.first->step);
           if (!hands_over_ && !is_a<ScanNode>(*owner.first) &&

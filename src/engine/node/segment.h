@@ -17,9 +17,14 @@
 
 namespace weir {
 
+// Of each new sample, in a figure that is smoothed.
+constexpr double kWeightOfNews = 0.3;
+
+constexpr double in_seconds(int64_t nanos) { return static_cast<double>(nanos) / 1e9; }
+
 // One job of a node's graph, from before it is built until it can be destroyed: a shared part, what
-// is left of a query without those, or a trial. The node calls it under its lock, and is woken
-// whenever tend() has something to do. No method blocks.
+// is left of a query without those, a slot or a trial. The node calls it under its lock, and is
+// woken whenever tend() has something to do. No method blocks.
 class Segment final : private OutputKeeper {
  public:
   struct Site {
@@ -36,6 +41,7 @@ class Segment final : private OutputKeeper {
     JobOptions options;
     LayerChains::Settings layers = {};
     std::string lineage_owner = {};
+    std::string layer_owner = {};  // What the names of its files start with, if not its id.
     std::shared_ptr<const void> belongings = {};  // Whatever the above point to.
   };
 
@@ -71,6 +77,8 @@ class Segment final : private OutputKeeper {
   bool has_ended() const { return is_running() && job_.control().tasks_finished(); }
   // Null while all is well.
   std::exception_ptr failure() const { return job_.control().failure(); }
+  // Whether that came from opening it, or from a checkpoint, and not from its rows.
+  bool has_failed_in_errand() const { return has_failed_in_errand_; }
   bool has_lagged() const;
 
   // Running, and with no checkpoint in hand.
@@ -91,12 +99,13 @@ class Segment final : private OutputKeeper {
   // Requires: it is open.
   const Job& job() const { return job_; }
 
+  // These two are in segment_cost.cpp. The first brings the figures below up to date, `interval`
+  // seconds after the last call, and returns the cores that it has used on workers.
+  double sample(double interval, int64_t now_ns);
+  void set_urgency(std::optional<int64_t> latency_ms);
+
   Gauges gauges;
-  // For the node's cost model.
   Work work;
-  struct Sample {
-    int64_t step_ns = 0, chore_ns = 0, steps = 0, io_ns = 0, burst_ns = 0, pauses = 0;
-  } last_sample;
   double cores = 0;             // With those of its blocking threads.
   bool follows_window = false;  // All that its taps give comes in bursts.
 
@@ -108,6 +117,11 @@ class Segment final : private OutputKeeper {
     std::unique_ptr<Committer> committer;
   };
 
+  struct Sample {
+    int64_t step_ns = 0, chore_ns = 0, steps = 0, io_ns = 0, burst_ns = 0, pauses = 0;
+  };
+
+  Sample read_meters() const;
   uint64_t lineage_of(const std::string& name) const override;
   void add_committer(std::string name, std::unique_ptr<Committer> committer) override;
 
@@ -127,6 +141,8 @@ class Segment final : private OutputKeeper {
 
   Phase phase_ = Phase::New;
   bool was_released_ = false;
+  bool has_failed_in_errand_ = false;
+  Sample last_sample_;
   int64_t epoch_ = 0;
   bool hands_over_ = false;
   int64_t busy_since_ns_;

@@ -81,7 +81,7 @@ QueryStatus NodeGraph::status_of(const Query& query,
     status.checkpoint = record.checkpoint->manifest.id.number;
     status.checkpoint_time = record.checkpoint->manifest.time;
   }
-  const Latencies::Counts counts = query.recent_latencies();
+  const Latencies::Counts counts = query.recent.among(query.logbook->latencies);
   status.results = query.logbook->latencies.results.get();
   status.results_over_target = query.logbook->latencies.over_target.get();
   status.p50_ms = millis_at(counts, 0.5);
@@ -174,7 +174,7 @@ NodeStatus NodeGraph::status() const {
                     saved_cores_,
                     busy_seconds_,
                     parts_.size(),
-                    parts_.size() + leavers_.size() + trials_.size() + dying_,
+                    parts_.size() + leavers_.size() + trials_.size(),
                     memory_.used.get(),
                     memory_.limit_bytes,
                     epoch_,

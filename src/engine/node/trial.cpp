@@ -9,6 +9,8 @@
 namespace weir {
 namespace {
 
+constexpr int64_t kShortestTrialNs = 300 * kNanosPerMilli;
+
 // How many times more results a whole window will have than those of the trial had. That is between
 // once, if its keys kept repeating, and in step with its length, if each was new.
 double growth_of(const JobOperator& step, double rows, double seconds) {
@@ -23,8 +25,6 @@ double growth_of(const JobOperator& step, double rows, double seconds) {
                   std::sqrt(new_share));
 }
 
-}  // namespace
-
 // A whole window, if that is short.
 double seconds_to_sample(const PreparedQuery& query) {
   double seconds = 0.5;
@@ -33,7 +33,8 @@ double seconds_to_sample(const PreparedQuery& query) {
   return seconds;
 }
 
-// It goes by when rows came and not by when they were read, since a trial gets only spare CPU.
+// For how many seconds of input it has read rows. It goes by when rows came and not by when they
+// were read, since a trial gets only spare CPU.
 double seconds_sampled(const Job& job, int64_t now_ns, bool is_over) {
   int64_t longest_ns = 0;
   for (const JobOperator& step : job.operators()) {
@@ -47,6 +48,7 @@ double seconds_sampled(const Job& job, int64_t now_ns, bool is_over) {
   return static_cast<double>(longest_ns) / 1e9;
 }
 
+// Requires: it was wound up after that many seconds, and has ended.
 Estimates estimate(const PreparedQuery& query, Segment& trial, double seconds) {
   const Job& job = trial.job();
   const Crew& crew = trial.crew();
@@ -79,6 +81,7 @@ Estimates estimate(const PreparedQuery& query, Segment& trial, double seconds) {
     const bool is_first_half = is_sliced && step.name != node_name(node);
     Cost& cost = (is_first_half ? estimates.slices : estimates.steps)[&node];
     cost.is_elastic = has_backlog;
+    estimates.rows_per_second[&node] = static_cast<double>(step.meter.rows_out.get()) / seconds;
     const double all = scale * static_cast<double>(step.meter.cpu_ns());
     const auto period = query.periods_ms.find(&node);
     if (period == query.periods_ms.end()) {
@@ -99,6 +102,38 @@ Estimates estimate(const PreparedQuery& query, Segment& trial, double seconds) {
   estimates.steps[query.plan.sinks[0].get()].step =
       static_cast<double>(crew.step_ns.get()) / 1e9 / static_cast<double>(crew.steps.get() + 1);
   return estimates;
+}
+
+}  // namespace
+
+bool tend_trial(Application& application, int64_t now_ns, bool must_end) {
+  Segment& trial = *application.trial;
+  trial.tend();
+  if (trial.is_open() && !trial.is_running()) trial.release();
+  const int64_t age_ns = now_ns - application.trial_start_ns;
+  const bool has_ended = trial.has_ended();
+  if (trial.is_running() && !trial.control().is_winding_up()) {
+    const bool is_over = has_ended || age_ns >= kLongestTrialNs;
+    application.sampled_seconds = seconds_sampled(trial.job(), now_ns, is_over);
+    if (is_over || (age_ns >= kShortestTrialNs &&
+                    application.sampled_seconds >= seconds_to_sample(*application.query)))
+      trial.control().wind_up();
+  }
+  if (!has_ended && !trial.failure() && age_ns < 3 * kLongestTrialNs && !must_end) return false;
+  if (application.is_dry_run && trial.is_running() && trial.failure())
+    application.notices.push_back("its trial has failed\n" + render_failure(trial.failure()));
+  // A row that fails now would fail the query too, which is then the place to say so.
+  if (trial.is_running()) {
+    application.estimates = estimate(*application.query, trial, application.sampled_seconds);
+  } else {
+    application.failure = trial.failure();
+  }
+  if (application.sampled_seconds == 0) application.estimates.emplace();
+  if (application.sampled_seconds == 0 && age_ns >= kLongestTrialNs) {
+    application.notices.emplace_back(
+        "no input came during its trial, so its cost is known only once it runs");
+  }
+  return true;
 }
 
 }  // namespace weir

@@ -5,12 +5,11 @@
 // A short run of a query on its real input, which writes nothing and tells what its steps cost.
 namespace weir {
 
-double seconds_to_sample(const PreparedQuery& query);
+constexpr int64_t kLongestTrialNs = 2'000 * kNanosPerMilli;
+constexpr int64_t kTrialLookNs = 20 * kNanosPerMilli;
 
-// For how many seconds of input it has read rows; 0 while it has read none.
-double seconds_sampled(const Job& job, int64_t now_ns, bool is_over);
-
-// Requires: it was wound up after that many seconds, and has ended.
-Estimates estimate(const PreparedQuery& query, Segment& trial, double seconds);
+// Called that often. Returns true once the application has its estimates or its failure, and its
+// trial can be retired.
+bool tend_trial(Application& application, int64_t now_ns, bool must_end);
 
 }  // namespace weir

@@ -1,0 +1,119 @@
+#include "cluster/draft.h"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "base/hash.h"
+#include "engine/job.h"
+#include "engine/seams.h"
+#include "plan/describe.h"
+#include "plan/references.h"
+
+namespace weir {
+namespace {
+
+std::string in_words(const PreparedQuery& query) {
+  std::string text;
+  for (const PlanPtr& node : query.nodes) text += node_name(*node) + node_details(*node);
+  return text;
+}
+
+}  // namespace
+
+Draft::Draft(const MemberSite& site, QuerySpec spec, std::vector<std::string> needed)
+    : components(std::move(needed)),
+      query(prepare_query(std::move(spec), site.settings.connectors,
+                          components.empty() ? nullptr : site.components.app_of(components),
+                          site.settings.environment)),
+      streams(site.settings.shares ? name_streams(query->plan, components) : StreamNames()) {}
+
+Draft Draft::of_new(const MemberSite& site, const QuerySpec& spec) {
+  std::vector<std::string> all;
+  all.reserve(site.components.names.size());
+  for (const auto& [hash, name] : site.components.names) all.push_back(hash);
+  Draft least(site, spec, all);
+  for (const std::string& hash : all) {
+    std::vector<std::string> others = least.components;
+    std::erase(others, hash);
+    try {
+      Draft without(site, spec, std::move(others));
+      if (in_words(*without.query) == in_words(*least.query)) least = std::move(without);
+    } catch (const SqlError&) {  // NOLINT(bugprone-empty-catch): then it is needed.
+    }
+  }
+  return least;
+}
+
+size_t Draft::index_of(const PlanNode* step) const {
+  return std::ranges::find(query->nodes, step, &PlanPtr::get) - query->nodes.begin();
+}
+
+PlanPtr Draft::step_of(const std::string& stream) const {
+  for (const PlanPtr& node : query->nodes) {
+    if (streams.contains(node.get()) && streams.at(node.get()) == stream) return node;
+  }
+  return nullptr;
+}
+
+Spread Draft::spread_in(const RunLayout& layout) const {
+  Spread spread{layout.shards, layout.readers};
+  for (const auto& [index, share] : layout.shares)
+    spread.shares[query->nodes.at(index).get()] = share;
+  for (const Borrowing& borrowing : layout.borrowings)
+    spread.borrowed[step_of(borrowing.stream).get()] = {borrowing.outflow, borrowing.lender_name};
+  for (const auto& [step, name] : streams) {
+    if (!spread.borrowed.contains(step)) spread.offered.insert(step);
+  }
+  return spread;
+}
+
+Survey Draft::survey(const MemberSite& site, RunLayout& layout) const {
+  const Spread spread = spread_in(layout);
+  const Seams seams{.state_names = query->state_names, .spread = &spread};
+  const Job job(query->plan, site.scheduler, site.settings.environment,
+                {.mode = JobOptions::Mode::Describe, .seams = &seams});
+  const Survey& survey = job.survey();
+  layout.fingerprint = fingerprint_of(job);
+  // A cycle counts what is on its way, and a LIMIT closes lanes for good.
+  layout.moves_live =
+      survey.cycles == 0 &&
+      std::ranges::none_of(query->nodes, [](const auto& node) { return is_a<LimitNode>(*node); });
+  layout.offers.clear();
+  for (const PlanNode* step : spread.offered) {
+    if (survey.outflows.contains(step))
+      layout.offers[streams.at(step)] = {survey.outflows.at(step), survey.grain};
+  }
+  return survey;
+}
+
+void Draft::share_out_tables(const MemberSite& site, RunLayout& layout) const {
+  // More than this many are dealt evenly enough by their hashes.
+  constexpr size_t kMostListed = 256;
+  for (const PlanPtr& node : query->nodes) {
+    const auto* scan = std::get_if<ScanNode>(&node->step);
+    // Changes mean something only in order, and a pace is that of the whole table.
+    if (!scan || node->updates || layout.readers == 1 ||
+        connector_of(*scan->table).read_policy.rows_per_second)
+      continue;
+    const auto keys = connector_of(*scan->table).splits_to_share(site.settings.environment);
+    if (!keys) continue;
+    SplitShare& share = layout.shares[index_of(node.get())];
+    share.count = keys->empty() ? layout.readers : std::min(layout.readers, keys->size());
+    if (keys->size() > kMostListed) continue;
+    for (const std::string& key : *keys) share.listed.push_back(stable_hash(key));
+    std::ranges::sort(share.listed);
+  }
+}
+
+// A late joiner's gates come later, and lay no channel.
+uint64_t fingerprint_of(const Job& job) {
+  std::string text = std::to_string(job.survey().channels);
+  for (const JobOperator& step : job.operators()) {
+    if (step.name != "WholeWindows")
+      text += fmt::format("|{} {} {}", step.name, step.details, step.instances);
+  }
+  return stable_hash(text);
+}
+
+}  // namespace weir

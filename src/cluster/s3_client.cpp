@@ -1,0 +1,187 @@
+#include "cluster/s3_client.h"
+
+#include <cstdlib>
+#include <thread>
+
+#include <fmt/core.h>
+#include <httplib.h>
+
+#include "base/digest.h"
+#include "base/text.h"
+#include "base/unavailable.h"
+
+namespace weir {
+namespace {
+
+constexpr int64_t kPatienceNs = 10'000 * kNanosPerMilli;
+
+std::string variable(const char* name) {
+  const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): no thread has started.
+  return value ? value : "";
+}
+
+std::string either(std::string first, std::string second) {
+  return first.empty() ? std::move(second) : std::move(first);
+}
+
+// "20130524T000000Z".
+std::string compact(Timestamp time) {
+  const CivilDate date = civil_from_days(time / kMillisPerDay);
+  const int64_t second = time % kMillisPerDay / kMillisPerSecond;
+  return fmt::format("{:04}{:02}{:02}T{:02}{:02}{:02}Z", date.year, date.month, date.day,
+                     second / 3600, second / 60 % 60, second % 60);
+}
+
+std::string first_text(std::string_view document, std::string_view name) {
+  const std::vector<std::string> texts = xml_texts(document, name);
+  return texts.empty() ? "" : texts[0];
+}
+
+}  // namespace
+
+S3Settings S3Settings::from_environment() {
+  S3Settings settings{
+      either(variable("AWS_ENDPOINT_URL_S3"), variable("AWS_ENDPOINT_URL")),
+      either(variable("AWS_REGION"), either(variable("AWS_DEFAULT_REGION"), "us-east-1")),
+      variable("AWS_ACCESS_KEY_ID"), variable("AWS_SECRET_ACCESS_KEY"),
+      variable("AWS_SESSION_TOKEN")};
+  if (settings.key_id.empty() || settings.secret_key.empty()) {
+    throw SqlError({}, "there is no key for S3",
+                   "set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, and for a server other than "
+                   "Amazon's AWS_ENDPOINT_URL");
+  }
+  std::string& url = settings.endpoint;
+  if (url.ends_with('/')) url.pop_back();
+  if (!url.empty() && ((!url.starts_with("http://") && !url.starts_with("https://")) ||
+                       url.find_first_of("/@", url.find("//") + 2) != std::string::npos))
+    throw SqlError({}, "AWS_ENDPOINT_URL is no address of a server", "write https://HOST:PORT");
+  return settings;
+}
+
+std::string s3_encoded(std::string_view text, bool keeps_slashes) {
+  std::string encoded;
+  for (const unsigned char c : text) {
+    const bool is_plain = std::isalnum(c) || std::string_view("-._~").find(c) != text.npos ||
+                          (c == '/' && keeps_slashes);
+    encoded += is_plain ? std::string(1, c) : fmt::format("%{:02X}", c);
+  }
+  return encoded;
+}
+
+std::string sign_s3(S3Request& request, const std::string& path, const S3Settings& settings,
+                    Timestamp time) {
+  const std::string moment = request.headers["x-amz-date"] = compact(time);
+  const std::string content = request.headers["x-amz-content-sha256"] =
+      to_hex(sha256(request.body));
+  if (!settings.session_token.empty())
+    request.headers["x-amz-security-token"] = settings.session_token;
+  std::string query, names, headers;
+  for (const auto& [name, value] : request.query)
+    query += fmt::format("{}{}={}", query.empty() ? "" : "&", name, s3_encoded(value, false));
+  for (const auto& [name, value] : request.headers) {
+    names += (names.empty() ? "" : ";") + name;
+    headers += fmt::format("{}:{}\n", name, value);
+  }
+  const std::string scope[] = {moment.substr(0, 8), settings.region, "s3", "aws4_request"};
+  std::string key = "AWS4" + settings.secret_key;
+  for (const std::string& part : scope) key = hmac_sha256(key, part);
+  const std::string credential = fmt::format("{}/{}/{}/{}", scope[0], scope[1], scope[2], scope[3]);
+  const std::string canonical =
+      fmt::format("{}\n{}\n{}\n{}\n{}\n{}", request.method, path, query, headers, names, content);
+  const std::string signature =
+      to_hex(hmac_sha256(key, fmt::format("AWS4-HMAC-SHA256\n{}\n{}\n{}", moment, credential,
+                                          to_hex(sha256(canonical)))));
+  request.headers["authorization"] =
+      fmt::format("AWS4-HMAC-SHA256 Credential={}/{},SignedHeaders={},Signature={}",
+                  settings.key_id, credential, names, signature);
+  return query.empty() ? path : path + "?" + query;
+}
+
+std::vector<std::string> xml_texts(std::string_view document, std::string_view name) {
+  const std::string opening = fmt::format("<{}>", name);
+  std::vector<std::string> texts;
+  for (size_t at = 0; (at = document.find(opening, at)) != document.npos;) {
+    at += opening.size();
+    std::string& text = texts.emplace_back(document.substr(at, document.find('<', at) - at));
+    for (size_t sign = 0; (sign = text.find("&amp;", sign)) != text.npos;) text.erase(++sign, 4);
+  }
+  return texts;
+}
+
+// A bucket with a dot in its name would not match Amazon's certificate as a host.
+S3Client::S3Client(S3Settings settings, std::string bucket, const Clock& clock)
+    : settings_(std::move(settings)), bucket_(std::move(bucket)), clock_(clock) {
+  const bool is_host = settings_.endpoint.empty() && bucket_.find('.') == std::string::npos;
+  origin_ = either(settings_.endpoint, fmt::format("https://{}s3.{}.amazonaws.com",
+                                                   is_host ? bucket_ + "." : "", settings_.region));
+  prefix_ = is_host ? "" : "/" + s3_encoded(bucket_, false);
+}
+
+S3Client::~S3Client() = default;
+
+S3Client::Reply S3Client::attempt(S3Request request, std::string& trouble) {
+  std::unique_ptr<httplib::Client> client;
+  if (const std::lock_guard lock(mutex_); !idle_.empty()) {
+    client = std::move(idle_.back());
+    idle_.pop_back();
+  }
+  if (!client) {
+    client = std::make_unique<httplib::Client>(origin_);
+    client->set_keep_alive(true);
+    client->set_tcp_nodelay(true);
+    client->set_url_encode(false);
+    client->set_decompress(false);
+    client->set_connection_timeout(5);
+    client->set_read_timeout(30);
+    client->set_write_timeout(30);
+  }
+  request.headers["host"] = origin_.substr(origin_.find("//") + 2);
+  const std::string path = request.key.empty() && !prefix_.empty()
+                               ? prefix_
+                               : prefix_ + "/" + s3_encoded(request.key, true);
+  httplib::Request sent;
+  sent.method = request.method;
+  sent.path = sign_s3(request, path, settings_, clock_.now());
+  sent.headers.insert(request.headers.begin(), request.headers.end());
+  sent.body = request.body;
+  httplib::Result result = client->send(sent);
+  if (!result) {
+    trouble = "it does not answer (" + ascii_lower(httplib::to_string(result.error())) + ")";
+    return {};
+  }
+  const std::lock_guard lock(mutex_);
+  idle_.push_back(std::move(client));
+  return {result->status, std::move(result->body), result->get_header_value("ETag"),
+          result->get_header_value<uint64_t>("Content-Length")};
+}
+
+S3Client::Reply S3Client::call(const S3Request& request) {
+  const int64_t start_ns = clock_.steady_ns();
+  for (int64_t pause_ms = 10;; pause_ms = std::min<int64_t>(2 * pause_ms, 1'000)) {
+    std::string trouble;
+    Reply reply = attempt(request, trouble);
+    // A copy, or the end of an upload, may fail after its status has been sent.
+    const bool is_success =
+        reply.status / 100 == 2 &&
+        (request.method == "GET" || reply.body.find("<Error>") == std::string::npos);
+    const std::string code = is_success ? "" : first_text(reply.body, "Code");
+    if (is_success || (reply.status == 404 && (code == "NoSuchKey" || code.empty()))) return reply;
+    if (trouble.empty())
+      trouble = printable(fmt::format("{} {}", either(code, std::to_string(reply.status)),
+                                      first_text(reply.body, "Message")));
+    const std::string message = fmt::format("cannot use the bucket {} at {}: {}", quote(bucket_),
+                                            printable(origin_), trim(trouble));
+    if (reply.status >= 300 && reply.status < 500 && reply.status != 429 &&
+        code != "RequestTimeout") {
+      throw RunError(message, code == "NoSuchBucket"
+                                  ? "make it first"
+                                  : "check AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and "
+                                    "AWS_REGION, and what the key may do");
+    }
+    if (clock_.steady_ns() > start_ns + kPatienceNs)
+      throw Unavailable(message, "check AWS_ENDPOINT_URL, and that the server is up");
+    std::this_thread::sleep_for(std::chrono::milliseconds(pause_ms));
+  }
+}
+
+}  // namespace weir

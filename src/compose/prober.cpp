@@ -1,0 +1,215 @@
+#include "compose/prober.h"
+
+#include <algorithm>
+#include <cmath>
+#include <tuple>
+
+namespace weir {
+namespace {
+
+constexpr double kProbingRatio = 0.6;
+constexpr int64_t kPatienceNs = 3'000 * kNanosPerMilli;
+
+auto rank_of(const Probe& probe) {
+  std::vector<NodeId> nodes(probe.bindings.size());
+  std::ranges::transform(probe.bindings, nodes.begin(), &ProbeBinding::node);
+  return std::tuple(probe.score(), probe.delay(), nodes);
+}
+
+std::set<NodeId> voters_on(const Probe& probe) {
+  std::set<NodeId> voters;
+  for (const ProbeBinding& binding : probe.bindings) voters.insert(binding.node);
+  for (const auto& [query, impact] : probe.impacts()) voters.insert(impact.keeper);
+  return voters;
+}
+
+}  // namespace
+
+void Prober::compose(const Probe& request, int64_t now_ns) {
+  requests_[request.id] = {request, (now_ns_ = now_ns) + kPatienceNs};
+  fan_out(request);
+}
+
+std::optional<Prober::Outcome> Prober::take_outcome(uint64_t id) {
+  const auto request = requests_.find(id);
+  if (!request->second.outcome) return std::nullopt;
+  return requests_.extract(request).mapped().outcome;
+}
+
+void Prober::hear(NodeId from, const ProbeMessage& message, int64_t now_ns) {
+  tend(now_ns);
+  std::visit([&](const auto& held) { handle(from, held); }, message);
+}
+
+std::optional<int64_t> Prober::tend(int64_t now_ns) {
+  now_ns_ = now_ns;
+  std::erase_if(holds_, [&](const auto& entry) { return entry.second.until_ns <= now_ns; });
+  int64_t next_ns = INT64_MAX;
+  for (const auto& [key, hold] : holds_) next_ns = std::min(next_ns, hold.until_ns);
+  for (auto& [id, request] : requests_) {
+    if (!request.outcome && request.until_ns <= now_ns) {
+      // A node that is silent would be as silent about the next.
+      const auto needs_one = [&](const Probe& other) {
+        return std::ranges::any_of(voters_on(other),
+                                   [&](NodeId node) { return request.voters.contains(node); });
+      };
+      std::vector<Probe>& whole = request.whole;
+      if (request.attempt > 0)
+        whole.erase(std::remove_if(whole.begin(), whole.end() - 1, needs_one), whole.end() - 1);
+      try_next(request);
+    }
+    if (!request.outcome) next_ns = std::min(next_ns, request.until_ns);
+  }
+  return next_ns == INT64_MAX ? std::nullopt : std::optional(next_ns);
+}
+
+// A choice counts until the query's own load has come to show it.
+ProbedSite Prober::site_for(const Probe& probe) const {
+  ProbedSite site = look_();
+  std::map<int64_t, double> promised;
+  for (const auto& [key, hold] : holds_) {
+    if (key.first == probe.id || (hold.is_confirmed && hold.query == probe.query)) continue;
+    (hold.is_confirmed ? promised[hold.query] : site.load) += hold.load;
+    for (const auto& [from, bits] : hold.traffic) {
+      if (site.links.contains(from)) site.links[from].traffic += bits;
+    }
+    for (const auto& [query, delay] : hold.delays) {
+      if (site.tenants.contains(query)) site.tenants[query].latency += delay;
+    }
+  }
+  const auto load_of = [&](int64_t query) {
+    return site.tenants.contains(query) ? site.tenants[query].load : 0;
+  };
+  for (const auto& [query, load] : promised) site.load += std::max(load - load_of(query), 0.0);
+  site.load = std::max(site.load - load_of(probe.query), 0.0);
+  return site;
+}
+
+// Sibling probes share one hold.
+void Prober::reserve(const Probe& probe, size_t step, bool is_confirmed) {
+  Hold& hold = holds_[{probe.id, step}];
+  if (hold.is_confirmed) return;
+  if (is_confirmed || hold.until_ns == 0)
+    hold = {probe.query, now_ns_ + kReservationNs, is_confirmed, probe.steps[step].load};
+  std::map<NodeId, double> traffic;
+  for (const auto& [input, bits] : probe.steps[step].inputs)
+    traffic[probe.bindings[input].node] += bits;
+  for (const auto& [from, bits] : traffic) hold.traffic[from] = std::max(hold.traffic[from], bits);
+}
+
+void Prober::fan_out(Probe probe) {
+  const ProbeStep& step = probe.steps[probe.bindings.size()];
+  std::vector<NodeId> candidates = step.candidates;
+  if (step.beside) candidates = {probe.bindings[*step.beside].node};
+  for (size_t i = 0; i < probe.bindings.size(); ++i) {
+    if (probe.steps[i].layer == step.layer) std::erase(candidates, probe.bindings[i].node);
+  }
+  if (candidates.empty()) {
+    const Refusal refusal{probe.name, "too few nodes can run it", "add a node"};
+    return send_(probe.owner, ProbeReturn{probe, refusal});
+  }
+  // A few candidates are all worth a probe.
+  constexpr double kFew = 4;
+  const auto known = static_cast<double>(candidates.size());
+  const int64_t budget = probe.budget;
+  const int64_t count = std::min(
+      budget,
+      static_cast<int64_t>(std::max(std::ceil(kProbingRatio * known), std::min(known, kFew))));
+  for (int64_t i = 0; i < count; ++i) {
+    std::swap(candidates[i], candidates[i + random_.below(candidates.size() - i)]);
+    probe.budget = budget / count + (i < budget % count);
+    send_(candidates[i], probe);
+  }
+}
+
+void Prober::handle(NodeId, Probe probe) {
+  const std::optional<Refusal> refusal = bind_step(probe, site_for(probe));
+  if (!refusal) reserve(probe, probe.bindings.size() - 1, false);
+  if (!refusal && probe.bindings.size() < probe.steps.size()) return fan_out(std::move(probe));
+  send_(probe.owner, ProbeReturn{probe, refusal});
+}
+
+void Prober::handle(NodeId, const ProbeReturn& back) {
+  const auto found = requests_.find(back.probe.id);
+  if (found == requests_.end() || found->second.attempt > 0) return;
+  Request& request = found->second;
+  std::optional<ProbeReturn>& furthest = request.furthest_refusal;
+  if (!back.refusal) {
+    request.whole.push_back(back.probe);
+  } else if (!furthest || back.probe.bindings.size() > furthest->probe.bindings.size()) {
+    furthest = back;
+  }
+  if ((request.probe.budget -= back.probe.budget) == 0) try_next(request);
+}
+
+void Prober::try_next(Request& request) {
+  if (request.attempt++ == 0) {
+    std::ranges::sort(request.whole, std::greater(), rank_of);
+  } else {
+    release(request.whole.back(), false);
+    request.whole.pop_back();
+  }
+  if (request.whole.empty()) {
+    release(request.probe, false);
+    request.outcome = {.refusal = request.furthest_refusal
+                                      ? request.furthest_refusal->refusal
+                                      : Refusal{request.probe.name,
+                                                "the nodes did not answer in time", "ask again"}};
+    return;
+  }
+  request.until_ns = now_ns_ + kPatienceNs;
+  request.voters = voters_on(request.whole.back());
+  for (const NodeId voter : request.voters)
+    send_(voter, ProbeConfirmation{request.whole.back(), request.attempt});
+}
+
+void Prober::handle(NodeId from, const ProbeConfirmation& confirmation) {
+  const Probe& chosen = confirmation.probe;
+  const ProbedSite site = site_for(chosen);
+  std::optional<Refusal> refusal;
+  for (size_t step = 0; step < chosen.steps.size() && !refusal; ++step) {
+    if (chosen.bindings[step].node != site.id) continue;
+    Probe again = chosen;
+    again.bindings.resize(step);
+    if (!(refusal = bind_step(again, site))) reserve(chosen, step, true);
+  }
+  Hold slack{chosen.query, now_ns_ + kReservationNs, true};
+  for (const auto& [query, impact] : chosen.impacts()) {
+    if (refusal || impact.keeper != site.id || !site.tenants.contains(query)) continue;
+    refusal = judge_impact(site.tenants.at(query), slack.delays[query] = impact.delay);
+    if (refusal) refusal->remedy += "add a node";
+  }
+  if (!refusal && !slack.delays.empty()) holds_[{chosen.id, kSlack}] = std::move(slack);
+  send_(from, ProbeVote{chosen.id, confirmation.attempt, refusal});
+}
+
+void Prober::handle(NodeId from, const ProbeVote& vote) {
+  const auto found = requests_.find(vote.id);
+  if (found == requests_.end() || found->second.attempt != vote.attempt || found->second.outcome)
+    return;
+  Request& request = found->second;
+  if (vote.refusal) {
+    request.furthest_refusal = {request.whole.back(), vote.refusal};
+    return try_next(request);
+  }
+  request.voters.erase(from);
+  if (!request.voters.empty()) return;
+  request.outcome = {.chosen = request.whole.back()};
+  release(request.whole.back(), true);
+}
+
+void Prober::release(const Probe& probe, bool keeps_confirmed) {
+  std::set<NodeId> nodes = voters_on(probe);
+  for (const ProbeStep& step : probe.steps)
+    nodes.insert(step.candidates.begin(), step.candidates.end());
+  for (const NodeId node : nodes) send_(node, ProbeRelease{probe.id, keeps_confirmed});
+}
+
+void Prober::handle(NodeId, const ProbeRelease& release) {
+  std::erase_if(holds_, [&](const auto& entry) {
+    return entry.first.first == release.id &&
+           !(release.keeps_confirmed && entry.second.is_confirmed);
+  });
+}
+
+}  // namespace weir

@@ -1,0 +1,63 @@
+#include "compose/stream_names.h"
+
+#include <algorithm>
+#include <ranges>
+#include <set>
+
+#include "base/digest.h"
+#include "compose/sharing.h"
+#include "compose/widening.h"
+#include "plan/references.h"
+
+namespace weir {
+
+StreamNames name_streams(const Plan& plan, const std::vector<std::string>& components) {
+  const std::vector<PlanPtr> nodes = plan.nodes();
+  // It could end a stream that another query still reads.
+  if (std::ranges::any_of(nodes, [](const PlanPtr& node) { return is_a<LimitNode>(*node); }))
+    return {};
+  std::string code;
+  for (const std::string& component : components) code += component + " ";
+  std::map<const void*, std::string> spellings;
+  Signatures signatures([&](const void* object) { return spellings.at(object); });
+  const std::set<PlanPtr> shareable = worth_sharing(plan);
+  StreamNames names;
+  for (const PlanPtr& node : nodes) {
+    if (!shareable.contains(node)) continue;
+    if (const auto* scan = std::get_if<ScanNode>(&node->step))
+      spellings[scan->table.get()] = identity_of(*scan->table);
+    names[node.get()] = spellings[node.get()] = to_hex(sha256(code + signatures.of(*node)));
+  }
+  return names;
+}
+
+std::vector<PlanPtr> upstream_of(const PlanPtr& step) { return Plan{{step}}.nodes(); }
+
+std::vector<PlanPtr> find_cuts(const Plan& plan, const StreamNames& names,
+                               const std::function<bool(const std::string&)>& exists) {
+  const std::vector<PlanPtr> nodes = plan.nodes();
+  const auto stands_alone = [&](const PlanPtr& step) {
+    const std::vector<PlanPtr> behind = upstream_of(step);
+    const auto is_behind = [&](const PlanPtr& node) {
+      return std::ranges::count(behind, node) > 0;
+    };
+    const auto is_hidden = [&](const PlanPtr& node) { return node != step && is_behind(node); };
+    return std::ranges::all_of(nodes, [&](const PlanPtr& node) {
+      return is_behind(node) || std::ranges::none_of(node->inputs, is_hidden);
+    });
+  };
+  std::set<PlanPtr> needed(plan.sinks.begin(), plan.sinks.end());
+  std::vector<PlanPtr> cuts;
+  for (const PlanPtr& node : nodes | std::views::reverse) {
+    if (!needed.contains(node)) continue;
+    const auto name = names.find(node.get());
+    if (name != names.end() && exists(name->second) && stands_alone(node)) {
+      cuts.push_back(node);
+    } else {
+      needed.insert(node->inputs.begin(), node->inputs.end());
+    }
+  }
+  return cuts;
+}
+
+}  // namespace weir

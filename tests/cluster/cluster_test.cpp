@@ -1,0 +1,230 @@
+#include <fmt/core.h>
+
+#include "cluster/applicant.h"
+#include "tests/cluster/simulated_cluster.h"
+#include "tests/engine/recovery_cases.h"
+#include "tests/node/simulated_node.h"
+#include "weir/weir.h"
+
+namespace weir {
+namespace {
+
+using testing::AllOf;
+using testing::Contains;
+using testing::Each;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+using testing::Key;
+using testing::Not;
+using testing::Pair;
+using testing::SizeIs;
+
+class Cluster : public testing::Test {
+ protected:
+  static std::string counts(const std::string& name) {
+    return trades() + into(name, windowed("COUNT(*)"));
+  }
+
+  // With a key for each row, so that every shard has some.
+  static std::string times(const std::string& name) {
+    return trades() + into(name, "SELECT DISTINCT `time` FROM t");
+  }
+
+  void expect_whole(const std::string& name, size_t least) {
+    cluster.stop(name);
+    expect_each_once(output_of(storage, name), least);
+  }
+
+  size_t leader_of(const std::string& name) {
+    const std::vector<Placement> placement = cluster.query(name).placement;
+    return std::ranges::find(placement, true, &Placement::is_leader)->node.back() - '0';
+  }
+
+  std::string state_of(size_t node) {
+    const std::vector<MemberStatus> members =
+        cluster[cluster.awake()[0]]->status().cluster->members;
+    return std::ranges::find(members, SimulatedCluster::name_of(node), &MemberStatus::name)->state;
+  }
+
+  MemoryStorage storage;
+  SimulatedCluster cluster{storage, {.least_shards = 8}};
+};
+
+TEST_F(Cluster, ANewNodeTakesItsShareWhileTheQueryRuns) {
+  cluster.start_all(1);
+  cluster.submit("q", times("q"));
+  cluster.start(1, 3);
+  cluster.run_for(1'000);
+  EXPECT_THAT(cluster.placement("q"), ElementsAre(Pair("node-0", 256), Pair("node-1", 768)));
+  EXPECT_EQ(cluster.query("q").generation, 1);
+  expect_whole("q", 1'000);
+  EXPECT_THAT(cluster.warnings, IsEmpty());
+}
+
+TEST_F(Cluster, ADrainedNodeCanBeKilledUnnoticed) {
+  cluster.start_all(3);
+  cluster.submit("q", times("q"));
+  cluster.run_for(300);
+  const size_t leader = leader_of("q");
+  cluster[0]->drain(SimulatedCluster::name_of(leader), false);
+  EXPECT_TRUE(cluster.run_until([&] { return state_of(leader) == "drained"; }, 2'000));
+  cluster.kill(leader);
+  cluster.run_for(1'000);
+  EXPECT_THAT(cluster.placement("q"), AllOf(SizeIs(2), Each(Pair(testing::_, 512))));
+  EXPECT_EQ(cluster.query("q").generation, 1);
+  expect_whole("q", 1'300);
+  EXPECT_THAT(cluster.warnings, IsEmpty());
+}
+
+TEST_F(Cluster, TheLastNodeThatCanRunAQueryCannotBeDrained) {
+  cluster.start_all(1);
+  cluster.submit("q", times("q"));
+  EXPECT_THROW(cluster[0]->drain("node-0", false), Conflict);
+  EXPECT_THROW(cluster[0]->drain("node-7", false), Conflict);
+}
+
+TEST_F(Cluster, AQueryThatDidNotTouchTheLostCoordinatorGoesOn) {
+  cluster.start_all(1);
+  cluster.submit("touched", times("touched"), 1);
+  cluster.start(1);
+  cluster.run_for(100);
+  std::string spared;
+  for (int i = 0; spared.empty(); ++i) {
+    const std::string name = fmt::format("q{}", i);
+    cluster.submit(name, times(name), 1);
+    cluster.run_for(300);
+    if (cluster.placement(name).contains("node-1")) spared = name;
+  }
+  cluster.kill(0);
+  cluster.run_for(SimulatedCluster::kTimeoutMs + 300);
+  EXPECT_EQ(cluster.query(spared).generation, 1);
+  EXPECT_EQ(cluster.query("touched").generation, 2);
+  EXPECT_THAT(cluster.placement("touched"), ElementsAre(Pair("node-1", 1024)));
+  expect_whole(spared, 800);
+  expect_whole("touched", 800);
+}
+
+TEST_F(Cluster, ALeaderThatWakesUpDeposedCommitsNothingAndLeavesNothing) {
+  cluster.start_all(3);
+  cluster.submit("q", times("q"));
+  cluster.run_for(300);
+  SimulatedCluster::Process& sleeper = cluster[leader_of("q")];
+  sleeper.port.is_frozen = true;
+  cluster.run_for(1'000);
+  sleeper.port.is_frozen = false;
+  cluster.run_for(1'000);
+  EXPECT_THAT(cluster.warnings, Contains(HasSubstr("out of touch for too long")));
+  EXPECT_THAT(cluster.placement("q"), SizeIs(3));
+  expect_whole("q", 2'300);
+  EXPECT_THAT(storage.files_under("out"), Each(Not(HasSubstr("/."))));
+}
+
+TEST_F(Cluster, AllNodesLeaveAndComeBack) {
+  cluster.start_all(3);
+  cluster.submit("q", times("q"));
+  for (const size_t node : cluster.awake()) cluster.ask_to_leave(node);
+  EXPECT_TRUE(cluster.run_until([&] { return cluster.awake().empty(); }, 1'000));
+  EXPECT_THAT(cluster.warnings, IsEmpty());
+  cluster.start_all(2);
+  cluster.run_for(1'000);
+  expect_whole("q", 1'000);
+}
+
+TEST_F(Cluster, AQueryIsReplacedResumedAndCancelled) {
+  cluster.start_all(2);
+  cluster.submit("q", times("q"));
+  EXPECT_THROW(cluster.submit("q", times("q")), Conflict);
+  EXPECT_THROW(cluster.submit({"q", {"", counts("q")}}, Intent::Replace), SqlError);
+  cluster.submit({"q", {"", times("q") + "-- edited"}}, Intent::Replace);
+  EXPECT_THAT(cluster.query("q").spec.script.text, HasSubstr("edited"));
+  cluster.stop("q");
+  cluster.run_for(500);
+  EXPECT_EQ(state_of(0), "standby");
+  cluster.submit({"q"}, Intent::Resume);
+  cluster.run_for(100);
+  cluster[1]->cancel("q");
+  cluster.run_for(100);
+  EXPECT_THAT(cluster[0]->queries(), IsEmpty());
+  EXPECT_THAT(storage.files_under("state"), IsEmpty());
+  expect_each_once(output_of(storage, "q"), 600);
+}
+
+TEST_F(Cluster, ABadRowFailsItsQueryAlone) {
+  cluster.start_all(3);
+  cluster.submit("good", times("good"));
+  cluster.submit("bad",
+                 trades() + fmt::format("SELECT 1 / (MAX(`time`) - {}) FROM t GROUP BY `time`",
+                                        cluster.now() + 300));
+  cluster.run_for(600);
+  EXPECT_EQ(cluster.query("bad").state, QueryState::Failed);
+  EXPECT_THAT(cluster.query("bad").error, HasSubstr("zero"));
+  EXPECT_EQ(cluster.query("good").generation, 1);
+}
+
+TEST_F(Cluster, ABorrowerKeepsSharingThroughMovesAndOutlivesItsLender) {
+  cluster.start_all(2);
+  cluster.submit("lender", counts("lender"));
+  const Verdict verdict = cluster.submit("borrower", counts("borrower"));
+  EXPECT_EQ(verdict.steps[0].sharers, 1);
+  cluster.start(2);
+  cluster.run_for(300);
+  for (const size_t node : {0, 1}) {
+    cluster[0]->drain(SimulatedCluster::name_of(node), false);
+    cluster.run_for(1'000);
+  }
+  EXPECT_THAT(cluster.placement("borrower"), ElementsAre(Key("node-2")));
+  EXPECT_EQ(cluster.query("borrower").generation, 1);
+  EXPECT_THAT(cluster.query("borrower").steps[0].details, HasSubstr("reused from 'lender'"));
+  cluster[0]->cancel("lender");
+  cluster.run_for(1'000);
+  EXPECT_TRUE(cluster.query("borrower").is_cut_off);
+  cluster.stop("borrower");
+  EXPECT_THAT(output_of(storage, "borrower"),
+              AllOf(SizeIs(testing::Ge(62)), Each(HasSubstr(":50}"))));
+}
+
+TEST_F(Cluster, ASmallQueryWithATargetGetsOneSlot) {
+  cluster.start_all(3);
+  const Verdict verdict =
+      cluster.submit({.name = "q", .script = {"", counts("q")}, .latency_ms = 500});
+  EXPECT_FALSE(verdict.refusal);
+  cluster.run_for(300);
+  EXPECT_THAT(cluster.placement("q"), SizeIs(1));
+  cluster.run_for(10'000);
+  for (const size_t node : cluster.awake()) EXPECT_EQ(cluster[node]->reservations(), 0);
+}
+
+TEST_F(Cluster, TwoRequestsForOneNameAdmitOne) {
+  cluster.start_all(2);
+  const auto first = cluster[0]->apply({"q", {"", times("q")}}, Intent::Add, false);
+  const auto second = cluster[1]->apply({"q", {"", times("q")}}, Intent::Add, false);
+  cluster.run_for(100);
+  cluster[0]->decide(*first);
+  EXPECT_THROW(cluster[1]->decide(*second), Conflict);
+}
+
+TEST(ClusterWithPlugins, AQueryRunsOnlyWhereItsComponentIs) {
+  App app;
+  app.function("twice", [](int64_t n) { return 2 * n; });
+  MemoryStorage storage;
+  SimulatedCluster cluster(storage, {.app = app.graph()});
+  for (size_t node = 0; node < 3; ++node) cluster.start(node, 1, node < 2);
+  cluster.run_for(50);
+  cluster.submit("with", trades() + "SELECT DISTINCT twice(`time`) FROM t");
+  cluster.submit("without", trades() + "SELECT DISTINCT `time` FROM t");
+  cluster.run_for(300);
+  EXPECT_THAT(cluster.placement("with"), ElementsAre(Key("node-0"), Key("node-1")));
+  EXPECT_THAT(cluster.placement("without"), SizeIs(3));
+  cluster.kill(0);
+  cluster.kill(1);
+  cluster.run_for(1'000);
+  EXPECT_EQ(cluster.query("without").state, QueryState::Running);
+  EXPECT_THAT(cluster.query("with").diagnosis.hint, HasSubstr("same plugins"));
+  cluster.start(3);
+  cluster.run_for(1'000);
+  EXPECT_THAT(cluster.placement("with"), ElementsAre(Key("node-3")));
+}
+
+}  // namespace
+}  // namespace weir
