@@ -4,7 +4,7 @@ PREFIX ?= /usr/local
 BUILD := build/$(PRESET)
 COMPILE := cmake --build --preset $(PRESET) --parallel $$(nproc) --target
 
-.PHONY: build run test bench lint format install package configure clean
+.PHONY: build run cluster test bench lint format install package configure clean
 
 build: configure
 	@$(COMPILE) weir weir_library weir-s4 weir-bench
@@ -12,6 +12,10 @@ build: configure
 run: configure
 	@$(COMPILE) weir
 	$(BUILD)/bin/weir run examples/trade_monitor.sql --http 127.0.0.1:0
+
+cluster: configure
+	@$(COMPILE) weir
+	@tools/cluster --weir $(BUILD)/bin/weir
 
 test: configure
 	@tools/setup.sh test
