@@ -5,6 +5,8 @@ set_source_files_properties(engine/stored_state_test.cpp PROPERTIES COMPILE_DEFI
                             WEIR_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
 set_source_files_properties(node/stored_node_test.cpp PROPERTIES COMPILE_DEFINITIONS
                             WEIR_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/node/fixtures")
+set_source_files_properties(cluster/stored_cluster_test.cpp PROPERTIES COMPILE_DEFINITIONS
+                            WEIR_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/cluster/fixtures")
 
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 set(conformance ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/conformance/run

@@ -242,7 +242,9 @@ std::vector<std::string> view_of_load(const Json& node, Json queries, Json graph
       fmt::format("{:.2f} of {:.2f} cores; sharing saves {:.2f}; state {}; workers{}", cores,
                   node.at("spare_cores").get<double>(), node.at("saved_cores").get<double>(),
                   format_bytes(node.at("state_bytes")), workers),
-      node.at("trouble").is_null() ? "" : "no checkpoint can be stored; see the node's log"};
+      node.at("trouble").is_null()
+          ? ""
+          : "no checkpoint can be stored: " + printable(node.at("trouble").get<std::string>())};
   const bool is_cluster = !node.at("cluster").is_null();
   if (is_cluster) {
     std::ranges::move(view_of_nodes(node["cluster"]), std::back_inserter(lines));

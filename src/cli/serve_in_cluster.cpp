@@ -53,6 +53,14 @@ Components components_of(const Serving& serving, const GraphPtr& app) {
   return components;
 }
 
+// One that listens on every address is called by the host that it advertises.
+std::string url_for_others(std::string url, const std::string& name) {
+  const size_t start = url.find("//") + 2;
+  const std::string host = url.substr(start, url.rfind(':') - start);
+  if (host != "0.0.0.0" && host != "[::]") return url;
+  return url.replace(start, host.size(), name.substr(0, name.rfind(':')));
+}
+
 // Nothing if a signal comes first.
 std::optional<ClusterStore> await_store(Serving& serving, Directory& directory, Storage& storage,
                                         const std::string& path) {
@@ -96,7 +104,8 @@ ExitStatus serve_in_cluster(Serving& serving, NodeSettings settings) {
   serving.scheduler.set_poller(network);
   const WorkerThreads threads(serving.scheduler, Serving::kMostBlockingThreads);
   Member member(serving.scheduler, *directory, network,
-                {std::move(settings), *store, components, serving.server->url()});
+                {std::move(settings), *store, components,
+                 url_for_others(serving.server->url(), port.name())});
   while (!member.await([&] { return member.is_member() || was_interrupted(); }, 200)) {
   }
   serving.terminal.tell(

@@ -54,6 +54,7 @@ void Board::tend() {
 
 void Board::sample(double interval) {
   const Timestamp now = context_.site.scheduler.clock().now();
+  const Timestamp reported = now - context_.site.settings.sample_interval_ms;
   for (const auto& [serial, listed] : context_.view->queries) {
     Account& account = accounts_[serial];
     account.recent.look(account.latencies, context_.now_ns);
@@ -64,7 +65,7 @@ void Board::sample(double interval) {
       if (step.source) sources.push_back(step.source);
     }
     account.timeline.add(now, interval, {status.rows.read, status.rows.written}, status.cores,
-                         lag_ms(sources, now), account.latencies);
+                         lag_ms(sources, reported), account.latencies);
   }
 }
 
@@ -126,6 +127,7 @@ std::optional<double> Board::p99_of(int64_t serial) const {
 
 // A backlog gets the CPU that is left, so it is no load.
 ProbedSite Board::site() const {
+  constexpr double kIdleLoad = 1e-3;  // So that idle queries are spread too.
   const NodeId self = context_.self;
   const auto workers = static_cast<double>(context_.site.scheduler.workers());
   ProbedSite site{self, context_.view->name_of(self), workers, 0, context_.mesh.links()};
@@ -147,6 +149,7 @@ ProbedSite Board::site() const {
       return std::ranges::any_of(entry.second->slots, &SlotFigures::has_backlog);
     };
     tenant.turn = running.at(self)->turn;
+    site.load += running.at(self)->slots.empty() ? 0 : kIdleLoad;
     if (std::ranges::any_of(running, has_backlog)) continue;
     for (const SlotFigures& slot : running.at(self)->slots) tenant.load += slot.load;
     site.load += tenant.load;

@@ -115,7 +115,7 @@ MemberStatus Board::status_of(const MemberRecord& member) const {
     if (running.contains(member.id) && !running.at(member.id)->slots.empty())
       status.queries.push_back(name);
   }
-  if (!reports_.contains(member.id)) return status;
+  if (!reports_.contains(member.id) || !context_.reaches(member.id)) return status;
   const NodeReport& report = reports_.at(member.id);
   status.cores = report.cores;
   status.state_bytes = report.state_bytes;
@@ -136,7 +136,7 @@ NodeStatus Board::status() const {
     by_name[listed.record->address] = listed.record.get();
   for (const auto& [name, member] : by_name) {
     status.cluster->members.push_back(status_of(*member));
-    if (!reports_.contains(member->id)) continue;
+    if (!reports_.contains(member->id) || !context_.reaches(member->id)) continue;
     const NodeReport& report = reports_.at(member->id);
     std::ranges::copy(report.worker_loads, std::back_inserter(status.worker_loads));
     status.spare_cores += report.spare_cores;

@@ -17,7 +17,7 @@ struct MemberSettings {
   Components components = {};
   std::string url = {};
   size_t least_shards = 24;
-  size_t link_trial_bytes = 1 << 20;
+  size_t link_trial_bytes = 2 << 20;
 };
 
 // One node of a cluster, which takes any request for all of it. docs/architecture.md says how.

@@ -32,9 +32,9 @@ class MemberState {
 
  private:
   Bell bell_;
-  Errands errands_{bell_};
   MemoryPool memory_;
   Switchboard switchboard_;
+  Errands errands_{bell_};  // They may hold jobs, which use those.
   Mesh mesh_;
   Leavers leavers_{errands_};
 

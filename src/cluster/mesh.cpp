@@ -13,8 +13,7 @@ constexpr int64_t kRedialNs = 200 * kNanosPerMilli;
 constexpr int64_t kPingNs = 1'000 * kNanosPerMilli;
 constexpr int64_t kPingsPerTrial = 60;
 
-// A trial is two long pings in a row. The time between their answers is that of the second's bytes.
-enum PingPart : uint8_t { kAlone, kFirstHalf, kSecondHalf };
+enum PingLength : uint8_t { kShort, kLong };
 
 std::string message_of(WireKind kind, std::initializer_list<int64_t> numbers) {
   std::string message(1, static_cast<char>(kind));
@@ -163,31 +162,27 @@ void Mesh::measure(Peer& peer, int64_t now_ns) const {
     link.traffic += kWeightOfNews * (bits / seconds - link.traffic);
     link.capacity = std::max(link.capacity, link.traffic);
   }
-  peer.connection->send(message_of(WireKind::Ping, {kAlone, now_ns}));
+  peer.connection->send(message_of(WireKind::Ping, {kShort, now_ns}));
   if (peer.pings++ % kPingsPerTrial > 1) return;
-  for (const PingPart part : {kFirstHalf, kSecondHalf})
-    peer.connection->send(message_of(WireKind::Ping, {part, now_ns}).append(trial_bytes_, '\0'));
+  peer.connection->send(message_of(WireKind::Ping, {kLong, now_ns}).append(trial_bytes_, '\0'));
   // Both sides make them.
-  peer.carried_bytes += static_cast<int64_t>(4 * trial_bytes_);
+  peer.carried_bytes += static_cast<int64_t>(2 * trial_bytes_);
 }
 
 // An answer may have waited at either end, so the best of late counts for more than the worst.
 void Mesh::hear_pong(Peer& peer, ByteReader in) const {
-  const int64_t part = in.number();
+  const int64_t length = in.number();
   const int64_t now_ns = bell_.scheduler().clock().steady_ns();
+  const double seconds = in_seconds(std::max<int64_t>(now_ns - in.number(), 1));
   LinkFigures& link = peer.figures;
-  if (part == kAlone) {
-    const double delay = in_seconds(now_ns - in.number()) / 2;
+  if (length == kShort) {
+    const double delay = seconds / 2;
     link.delay += (link.delay == 0 || delay < link.delay ? 1 : 0.1) * (delay - link.delay);
-  } else if (part == kFirstHalf) {
-    peer.first_half_ns = now_ns;
-  } else {
-    // Two answers may also have been read at once, but both pings took no longer than this.
-    const int64_t both_ns = now_ns - in.number() - static_cast<int64_t>(2e9 * link.delay);
-    const int64_t nanos = std::max({now_ns - peer.first_half_ns, both_ns / 4, int64_t{1'000}});
-    const double capacity = static_cast<double>(8 * trial_bytes_) / in_seconds(nanos);
-    link.capacity += (capacity > link.capacity ? 1 : kWeightOfNews) * (capacity - link.capacity);
+    return;
   }
+  const double capacity =
+      static_cast<double>(8 * trial_bytes_) / std::max(seconds - 2 * link.delay, seconds / 2);
+  link.capacity += (capacity > link.capacity ? 1 : kWeightOfNews) * (capacity - link.capacity);
 }
 
 std::deque<Mesh::Event> Mesh::take_events() {

@@ -50,7 +50,6 @@ class Mesh final : private Network::Listener {
     int64_t measured_ns = 0;
     int64_t carried_bytes = 0;
     int64_t pings = 0;
-    int64_t first_half_ns = 0;
   };
 
   struct Call {

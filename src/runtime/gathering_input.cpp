@@ -22,7 +22,9 @@ bool are_alike(const Element& a, const Element& b) {
          std::ranges::equal(a.batch.columns, b.batch.columns, {}, &Column::type, &Column::type);
 }
 
-Buffer join_events(std::span<const Element> pieces, size_t bytes) {
+Buffer join_events(std::span<const Element> pieces) {
+  size_t bytes = 0;
+  for (const Element& piece : pieces) bytes += piece.events.size();
   Buffer events(bytes);
   char* next = events.data();
   for (const Element& piece : pieces)
@@ -69,7 +71,7 @@ class GatheringInput final : public Input {
       bytes += held_->bytes();
       pieces_.push_back(*std::exchange(held_, std::nullopt));
     }
-    Element whole = pieces_.size() == 1 ? std::move(pieces_[0]) : join(rows, bytes);
+    Element whole = pieces_.size() == 1 ? std::move(pieces_[0]) : join(rows);
     pieces_.clear();
     return whole;
   }
@@ -77,8 +79,8 @@ class GatheringInput final : public Input {
   void close() override { input_->close(); }
 
  private:
-  Element join(size_t rows, size_t bytes) const {
-    Element whole = pieces_[0].events ? Element::parcel(join_events(pieces_, bytes), rows)
+  Element join(size_t rows) const {
+    Element whole = pieces_[0].events ? Element::parcel(join_events(pieces_), rows)
                                       : Element::rows(join_batches(pieces_, rows));
     whole.outlet = pieces_[0].outlet;
     for (const Element& piece : pieces_) {

@@ -89,19 +89,17 @@ TEST_F(Cluster, AQueryThatDidNotTouchTheLostCoordinatorGoesOn) {
   cluster.submit("touched", times("touched"), 1);
   cluster.start(1);
   cluster.run_for(100);
-  std::string spared;
-  for (int i = 0; spared.empty(); ++i) {
-    const std::string name = fmt::format("q{}", i);
-    cluster.submit(name, times(name), 1);
-    cluster.run_for(300);
-    if (cluster.placement(name).contains("node-1")) spared = name;
-  }
+  // With a table that it could share, it would depend on the other.
+  std::string spared = times("spared");
+  cluster.submit("spared", spared.replace(spared.find("'2'"), 3, "'3'"), 1);
+  cluster.run_for(300);
+  ASSERT_THAT(cluster.placement("spared"), ElementsAre(Key("node-1")));
   cluster.kill(0);
   cluster.run_for(SimulatedCluster::kTimeoutMs + 300);
-  EXPECT_EQ(cluster.query(spared).generation, 1);
+  EXPECT_EQ(cluster.query("spared").generation, 1);
   EXPECT_EQ(cluster.query("touched").generation, 2);
   EXPECT_THAT(cluster.placement("touched"), ElementsAre(Pair("node-1", 1024)));
-  expect_whole(spared, 800);
+  expect_whole("spared", 800);
   expect_whole("touched", 800);
 }
 

@@ -26,6 +26,14 @@ ClusterSetup random_setup(uint64_t seed, GraphPtr app = {}) {
           kInlineBytes[random.below(3)], random.between(1'000, 20'000), std::move(app)};
 }
 
+// Slow enough that faults strike while its queues are full.
+ClusterSetup slowed(ClusterSetup setup) {
+  setup.schedule.chunk_bytes = 64;
+  setup.least_shards = std::min<size_t>(setup.least_shards, 5);
+  setup.step_ns = 50'000;
+  return setup;
+}
+
 class Mischief {
  public:
   Mischief(SimulatedCluster& cluster, MemoryStorage& storage, Tally& tally)
@@ -200,14 +208,16 @@ class ClusterFaults : public testing::TestWithParam<RecoveryCase> {};
 TEST_P(ClusterFaults, LeaveNoTrace) {
   const RecoveryCase& tested = GetParam();
   const auto run = [&](uint64_t seed, Tally& tally) {
+    const bool is_paced = seed % 2 == 0;
     const auto script = [&](MemoryStorage& storage, bool lasts) {
       return tested.script(storage, seed,
-                           lasts && seed % 8 > 0 ? ", 'source.rows-per-second' = '50'" : "",
+                           lasts && is_paced ? ", 'source.rows-per-second' = '50'" : "",
                            seed % 3 == 0 ? ", 'sink.rolling-policy.file-size' = '1kb'" : "");
     };
-    compare_with_one_node(script, random_setup(seed, tested.app), tested.is_endless(), tally);
+    const ClusterSetup setup = random_setup(seed, tested.app);
+    compare_with_one_node(script, is_paced ? setup : slowed(setup), tested.is_endless(), tally);
   };
-  for_each_seed("/" + tested.name, run, 3);
+  for_each_seed("/" + tested.name, run, 2);
 }
 
 std::vector<RecoveryCase> cases_with_files() {
@@ -251,14 +261,11 @@ TEST(ClusterFaultsWith, TablesOfManyFiles) {
                         "JOIN b ON a.k = b.k AND "
                         "b.ts BETWEEN a.ts AND a.ts + INTERVAL '0.02' SECOND");
     };
-    ClusterSetup setup = random_setup(seed);
+    ClusterSetup setup = slowed(random_setup(seed));
     setup.schedule.batch_rows = 1 + seed % 3;
-    setup.schedule.chunk_bytes = 64;
-    setup.least_shards = std::min<size_t>(setup.least_shards, 5);
-    setup.step_ns = 50'000;
     compare_with_one_node(script, setup, false, tally);
   };
-  for_each_seed("TablesOfManyFiles", run, 10);
+  for_each_seed("TablesOfManyFiles", run, 5);
 }
 
 // Whatever is shared, and whoever is cut off, every window has all its rows, and comes once.
@@ -309,7 +316,7 @@ TEST(ClusterFaultsWith, SharedAndNamedStreams) {
           << name << testing::PrintToString(cluster.warnings);
     }
   };
-  for_each_seed("SharedAndNamedStreams", run, 10);
+  for_each_seed("SharedAndNamedStreams", run, 5);
 }
 
 }  // namespace

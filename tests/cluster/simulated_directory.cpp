@@ -1,5 +1,7 @@
 #include "tests/cluster/simulated_directory.h"
 
+#include <utility>
+
 #include "base/unavailable.h"
 
 namespace weir {

@@ -93,7 +93,7 @@ Fetcher::~Fetcher() {
 void Fetcher::open(std::shared_ptr<PartitionFeed> feed, LogPosition position, bool is_restored) {
   const Lane lane{.feed = feed,
                   .position = position,
-                  .may_skip_ahead = !is_restored && feed->placement().starts_at_first,
+                  .may_skip_ahead = !is_restored && feed->bounds().starts_at_first,
                   .must_verify = true};
   post({std::move(feed), lane});
 }
@@ -189,7 +189,7 @@ void Fetcher::accept(const rd_kafka_message_t& message) {
     }
   }
   if (message.offset < lane.position.offset) return;
-  const int64_t stop = lane.feed->placement().stop.value_or(INT64_MAX);
+  const int64_t stop = lane.feed->bounds().stop.value_or(INT64_MAX);
   if (message.offset < stop) run_.add(message, needs_);
   lane.position.offset = std::min(message.offset + 1, stop);
   if (lane.position.offset == stop) return flush(stop);
@@ -199,7 +199,7 @@ void Fetcher::accept(const rd_kafka_message_t& message) {
 void Fetcher::accept_event(Lane& lane, const rd_kafka_message_t& event) {
   if (event.err == RD_KAFKA_RESP_ERR__PARTITION_EOF) {
     // The offsets since the last record hold markers, aborted records or nothing.
-    const int64_t end = std::min(event.offset, lane.feed->placement().stop.value_or(INT64_MAX));
+    const int64_t end = std::min(event.offset, lane.feed->bounds().stop.value_or(INT64_MAX));
     if (end >= lane.position.offset) {
       lane.position.offset = end;
       return flush(end);
@@ -244,7 +244,7 @@ void Fetcher::flush(std::optional<int64_t> end) {
   run_.next = lane.position;
   const size_t all_held = reading_.held_bytes += run_.bytes();
   const size_t held = feed.add(std::exchange(run_, {}), *end);
-  if (lane.position.offset == feed.placement().stop) {
+  if (lane.position.offset == feed.bounds().stop) {
     feed.close();
     interrupt(lane);
   } else if (held >= share_bytes()) {
@@ -265,7 +265,7 @@ void Fetcher::settle(Lane& lane) {
   PartitionFeed& feed = *lane.feed;
   if (lane.drops_messages) stop(lane);
   if (lane.trouble != Lane::Trouble::None) mend(lane);
-  if (lane.position.offset >= feed.placement().stop.value_or(INT64_MAX)) feed.close();
+  if (lane.position.offset >= feed.bounds().stop.value_or(INT64_MAX)) feed.close();
   if (feed.is_closed() || feed.wait_for_room(share_bytes() / 2)) return stop(lane);
   if (!lane.is_fetching) start(lane);
 }

@@ -118,7 +118,7 @@ class KafkaSource final : public Source {
     for (const auto& feed : feeds) {
       const std::string key = feed->partition().key();
       partitions_[key] = feed->partition();
-      if (decisions_.stops) (*decisions_.stops)[key] = *feed->placement().stop;
+      if (decisions_.stops) (*decisions_.stops)[key] = *feed->bounds().stop;
       found.added.push_back(make_partition_split(feed, reading_, watch_->fetcher(), waiting_));
     }
   }

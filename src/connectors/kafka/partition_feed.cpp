@@ -51,8 +51,8 @@ SourceInbox::News SourceInbox::take() {
   return std::exchange(news_, {});
 }
 
-PartitionFeed::PartitionFeed(Placement placement, SourceInbox& inbox)
-    : placement_(std::move(placement)), inbox_(inbox), end_(placement_.end) {}
+PartitionFeed::PartitionFeed(PartitionBounds bounds, SourceInbox& inbox)
+    : bounds_(std::move(bounds)), inbox_(inbox), end_(bounds_.end) {}
 
 void PartitionFeed::announce() {
   const Split* split = split_;

@@ -43,7 +43,7 @@ class SourceInbox {
 };
 
 // What is known of a partition when it is found.
-struct Placement {
+struct PartitionBounds {
   TopicPartition partition;
   int64_t start = 0;  // Unless a checkpoint knows better.
   bool starts_at_first = false;
@@ -55,10 +55,10 @@ struct Placement {
 // known of those still at the broker.
 class PartitionFeed {
  public:
-  PartitionFeed(Placement placement, SourceInbox& inbox);
+  PartitionFeed(PartitionBounds bounds, SourceInbox& inbox);
 
-  const Placement& placement() const { return placement_; }
-  const TopicPartition& partition() const { return placement_.partition; }
+  const PartitionBounds& bounds() const { return bounds_; }
+  const TopicPartition& partition() const { return bounds_.partition; }
 
   // For the split.
   void open(const Split& split, int64_t offset);
@@ -87,7 +87,7 @@ class PartitionFeed {
   void announce();
 
  private:
-  const Placement placement_;
+  const PartitionBounds bounds_;
   SourceInbox& inbox_;
   std::atomic<const Split*> split_ = nullptr;
   std::atomic<bool> is_announced_ = false;

@@ -35,7 +35,7 @@ class PartitionSplit final : public Split {
         scheduler_(reading.context.task.scheduler()),
         name_(feed_->partition().shown()),
         key_(feed_->partition().key()),
-        position_{feed_->placement().start} {}
+        position_{feed_->bounds().start} {}
 
   const std::string& name() const override { return name_; }
   const std::string& key() const override { return key_; }

@@ -212,11 +212,11 @@ void TopicWatch::place(const std::vector<TopicPartition>& fresh) {
     }
     const bool starts_at_first =
         decisions_.has_started || options.start.kind == OffsetRule::Kind::Earliest;
-    Placement placement{partition, starts[i], starts_at_first, ends[i]};
+    PartitionBounds bounds{partition, starts[i], starts_at_first, ends[i]};
     // A partition that came after the stops were decided has 0 for its own.
     if (options.stop)
-      placement.stop = decisions_.stops ? (*decisions_.stops)[partition.key()] : stops[i];
-    feeds.push_back(std::make_shared<PartitionFeed>(std::move(placement), reading_.inbox));
+      bounds.stop = decisions_.stops ? (*decisions_.stops)[partition.key()] : stops[i];
+    feeds.push_back(std::make_shared<PartitionFeed>(std::move(bounds), reading_.inbox));
   }
 
   for (const TopicPartition& partition : fresh) ++topics_.at(partition.topic.name).partitions;

@@ -42,7 +42,7 @@ class JoinOperator : public Operator {
   const JoinShape shape_;
   const OperatorContext context_;
   std::vector<JoinTable> tables_;  // The left, the right and any others, from the constructor on.
-  Probe probe_;
+  JoinProbe probe_;
   Timestamp watermark_ = kNoWatermark;
   std::bitset<2> ended_sides_;  // Those for whose end the rows of the other were dropped.
 

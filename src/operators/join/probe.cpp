@@ -15,12 +15,12 @@ bool are_consecutive(Rows rows) {
 
 }  // namespace
 
-Probe::Probe(const JoinShape& shape, const Clock& clock, size_t batch_rows)
+JoinProbe::JoinProbe(const JoinShape& shape, const Clock& clock, size_t batch_rows)
     : shape_(shape), batch_rows_(batch_rows), context_{.clock = &clock} {
   if (shape.condition) condition_.emplace(std::vector{shape.condition});
 }
 
-void Probe::start(size_t side, Batch rows, const JoinTable& other) {
+void JoinProbe::start(size_t side, Batch rows, const JoinTable& other) {
   side_ = side;
   rows_ = std::move(rows);
   other_ = &other;
@@ -29,7 +29,7 @@ void Probe::start(size_t side, Batch rows, const JoinTable& other) {
   row_ = 0;
 }
 
-void Probe::aim_at_keys(Rows chosen) {
+void JoinProbe::aim_at_keys(Rows chosen) {
   const bool one_is_enough = side_ == kLeft && shape_.only_tests_keys();
   aim(chosen, [&](uint32_t, uint32_t slot) {
     const uint32_t first = other_->first(slot);
@@ -37,13 +37,13 @@ void Probe::aim_at_keys(Rows chosen) {
   });
 }
 
-void Probe::release() {
+void JoinProbe::release() {
   rows_ = {};
   row_ = 0;
 }
 
 // Returns the first row that has candidates left.
-uint32_t Probe::gather() {
+uint32_t JoinProbe::gather() {
   pairs_.resize(0);
   for (uint32_t row = row_; row < rows_.rows; ++row) {
     JoinTable::Run& run = runs_[row];
@@ -55,7 +55,7 @@ uint32_t Probe::gather() {
   return rows_.rows;
 }
 
-void Probe::apply_condition() {
+void JoinProbe::apply_condition() {
   if (!condition_ || pairs_.size() == 0) return;
   const auto& sources = shape_.condition_reads;
   std::vector<ColumnPtr> columns = read(sources, pairs_.rows, pairs_.ids);
@@ -72,8 +72,8 @@ void Probe::apply_condition() {
   pairs_.resize(passed.size());
 }
 
-std::vector<ColumnPtr> Probe::read(std::span<const JoinShape::Source> sources, Rows rows,
-                                   RowIds ids) const {
+std::vector<ColumnPtr> JoinProbe::read(std::span<const JoinShape::Source> sources, Rows rows,
+                                       RowIds ids) const {
   const bool is_slice = are_consecutive(rows);
   const auto read_one = [&](const JoinShape::Source& source) {
     if (source.side != side_) return other_->rows().read(source.kept, ids);
@@ -86,7 +86,7 @@ std::vector<ColumnPtr> Probe::read(std::span<const JoinShape::Source> sources, R
   return columns;
 }
 
-Batch Probe::take_results() {
+Batch JoinProbe::take_results() {
   if (!has_results()) return {};
   const size_t count = std::min(batch_rows_, results_.size() - taken_);
   Batch batch{count, read(shape_.outputs, Rows(results_.rows).subspan(taken_, count),

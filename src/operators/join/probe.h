@@ -14,9 +14,9 @@ namespace weir {
 // The join names a run of candidates for each row. Each step then gathers a batch of pairs, tests
 // them on just the columns that the condition reads, and tells the join, which says what to emit.
 // Output columns are read last. No stored row may be added or erased until all results are taken.
-class Probe {
+class JoinProbe {
  public:
-  Probe(const JoinShape& shape, const Clock& clock, size_t batch_rows);
+  JoinProbe(const JoinShape& shape, const Clock& clock, size_t batch_rows);
 
   void set_watermark(Timestamp watermark) { context_.watermark = watermark; }
 
