@@ -3,12 +3,13 @@
 import http.client
 import json
 import re
+import subprocess
 import time
 from collections.abc import Callable
 from typing import Any
 
 from cli_screen import PATIENCE
-from cli_support import WEIR, CommandTest, Process, read_until
+from cli_support import ROOT, WEIR, CommandTest, Process, read_until
 
 TRADES = """CREATE TABLE t (`time` BIGINT, ticker STRING, price INT,
   ts AS TO_TIMESTAMP_LTZ(`time`, 3), WATERMARK FOR ts AS ts - INTERVAL '0.001' SECOND)
@@ -46,6 +47,18 @@ class NodeTest(CommandTest):
         command += [] if "--http" in options else ["--http", "127.0.0.1:0"]
         self.node = self.spawn([*command, "--checkpoint-every", "50ms", *options])
         self.url = address_of(self.node)
+
+    def serve_cluster(self, size: int) -> None:
+        """Starts ZooKeeper and some nodes. Requests go to the last."""
+        services = [str(ROOT / "tools/services"), "--dir", str(self.folder / "services")]
+        # It ends ZooKeeper when its input closes, even if this process is killed.
+        self.enterContext(subprocess.Popen([*services, "guard"], stdin=subprocess.PIPE))
+        start = [*services, "start", "zookeeper", "--free-ports"]
+        subprocess.run(start, check=True, stdout=subprocess.DEVNULL)
+        address = json.loads((self.folder / "services/zookeeper.json").read_text())["address"]
+        for _ in range(size):
+            # A busy machine must not lose a node.
+            self.serve("--zookeeper", address, "--zookeeper-timeout", "1min")
 
     def client(self, *arguments: str, status: int = 0) -> str:
         return "".join(self.weir(*arguments, "--server", self.url, status=status))

@@ -138,6 +138,36 @@ class QueriesTest(NodeTest):
             self.request("GET", "/metrics").read().decode(),
         )
 
+    def test_a_cluster_has_its_fields_and_metrics(self):
+        self.serve_cluster(2)
+        self.submit("q", TRADES + COUNTS)
+        schemas = json.load(self.request("GET", "/openapi.json"))["components"]["schemas"]
+
+        def cluster():
+            return json.load(self.request("GET", "/api/v1/node"))["cluster"]
+
+        self.until(lambda: cluster()["nodes"][0]["links"] and self.query("q")["placement"])
+        member = cluster()["nodes"][0]
+        for answer, schema in (
+            (cluster(), schemas["Node"]["properties"]["cluster"]),
+            (member, schemas["Member"]),
+            (member["links"][0], schemas["Member"]["properties"]["links"]["items"]),
+            (self.query("q")["placement"][0], schemas["Placement"]),
+        ):
+            self.assertCountEqual(answer, schema["properties"])
+
+        self.client("drain")
+        self.assertEqual(self.request("GET", "/readyz").status, 200)
+        metrics = self.request("GET", "/metrics").read().decode().splitlines()
+        for line in (
+            "weir_ready 1",
+            'weir_cluster_members{state="drained"} 1',
+            'weir_cluster_members{state="unreachable"} 0',
+            "weir_cluster_coordinator 0",
+            'weir_query_generation{query="q"} 1',
+        ):
+            self.assertIn(line, metrics)
+
 
 class SafetyTest(NodeTest):
     def test_files_outside_the_folder_are_out_of_reach(self):

@@ -1,5 +1,7 @@
 #include "server/metrics.h"
 
+#include <algorithm>
+
 #include <fmt/core.h>
 
 namespace weir {
@@ -40,16 +42,38 @@ class Page {
   const std::vector<QueryStatus>& queries_;
 };
 
+void add_cluster(Page& page, const ClusterStatus& cluster) {
+  page.head("cluster_members", "The cluster's nodes by state, as this one sees them.");
+  for (const char* state : {"working", "standby", "draining", "drained", "unreachable"})
+    page.text += fmt::format("weir_cluster_members{{state=\"{}\"}} {}\n", state,
+                             std::ranges::count(cluster.members, state, &MemberStatus::state));
+  const auto self = std::ranges::find(cluster.members, cluster.node, &MemberStatus::name);
+  const bool is_listed = self != cluster.members.end();
+  page.add("cluster_coordinator", "1 if this node is the coordinator.",
+           is_listed && self->is_coordinator ? 1 : 0);
+  page.add("member_cores", "CPU that this node alone uses.", is_listed ? self->cores : 0);
+  page.add("member_state_bytes", "The state that it alone holds.",
+           is_listed ? self->state_bytes : 0);
+  page.add_each("query_generation", "1 at first, and more with each restart.",
+                &QueryStatus::generation);
+  page.add_each("query_nodes", "Nodes that it runs on.",
+                [](const QueryStatus& query) { return query.placement.size(); });
+}
+
 }  // namespace
 
 std::string render_metrics(const NodeStatus& node, const std::vector<QueryStatus>& queries) {
   using Query = const QueryStatus&;
   Page page(queries);
-  page.add("cores", "CPU that the node uses.", node.cores);
+  page.add("ready", "1 unless this node cannot store, or is out of touch with ZooKeeper.",
+           node.trouble.empty() ? 1 : 0);
+  page.add("cores", "CPU that the node, or its whole cluster, uses.", node.cores);
   page.add("spare_cores", "CPU that the kernel would let it use.", node.spare_cores);
   page.add("saved_cores", "CPU that sharing saves.", node.saved_cores);
-  page.add("worker_busy_seconds_total", "Time that workers have spent on queries.",
-           node.busy_seconds);
+  // A cluster's sum falls when a node leaves, which a counter must not.
+  if (!node.cluster)
+    page.add("worker_busy_seconds_total", "Time that workers have spent on queries.",
+             node.busy_seconds);
   page.add("shared_parts", "Steps that queries can share.", node.shared_parts);
   page.add("state_bytes", "The state of all operators.", node.state_bytes);
   page.add("memory_limit_bytes", "The limit on that.", node.memory_bytes);
@@ -91,6 +115,7 @@ std::string render_metrics(const NodeStatus& node, const std::vector<QueryStatus
                   return query.checkpoint > 0 ? in_seconds(std::optional(query.checkpoint_time))
                                               : std::nullopt;
                 });
+  if (node.cluster) add_cluster(page, *node.cluster);
   return std::move(page.text);
 }
 
