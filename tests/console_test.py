@@ -52,6 +52,7 @@ class ConsoleTest(NodeTest):
         self.serve()
         page = self.open()
         expect(page.get_by_text("No query is running")).to_be_visible()
+        expect(page.get_by_role("link", name="Nodes")).to_have_count(0)
         self.check("first", TRADES + COUNTS)
         expect(self.card("Verdict")).to_contain_text("would be admitted, and reuse 0")
         expect(self.card("Preview")).to_contain_text("T-1")
@@ -170,6 +171,34 @@ class ConsoleTest(NodeTest):
         expect(page.get_by_role("alert")).to_contain_text("connection to the node is lost")
         self.serve("--token-file", "token", "--http", self.url.split("//")[1])
         expect(page.get_by_role("alert")).to_have_count(0)
+
+    def test_a_cluster_shows_placement_and_drains_a_node(self):
+        self.serve_cluster(3)
+        self.submit("q", TRADES + COUNTS)
+        page = self.open("query?name=q")
+        leader = self.card("Placement").get_by_role("row").filter(has_text="leader")
+        name = leader.get_by_role("link").inner_text()
+        leader.get_by_role("link").click()
+        expect(self.card("Nodes").get_by_role("button", name="Drain…")).to_have_count(3)
+        expect(self.card("Nodes").get_by_text("coordinator")).to_have_count(1)
+        expect(self.card("Nodes").get_by_role("link", name="Open")).to_have_count(2)
+        expect(self.card("Links").get_by_role("row").filter(has_text="bit/s")).to_have_count(6)
+
+        node = self.card("Nodes").locator("tr[aria-current]")
+        expect(node).to_contain_text(name)
+        node.get_by_role("button", name="Drain…").click()
+        self.press("Drain the node")
+        expect(node).to_contain_text("drained")
+        self.card("Nodes").get_by_role("link", name="q", exact=True).first.click()
+        expect(self.card("Placement")).to_contain_text("never interrupted")
+        expect(leader).to_be_visible()
+        expect(self.card("Placement").get_by_role("link", name=name, exact=True)).to_have_count(0)
+        self.card("Operators").get_by_role("button", name="WindowAggregate").first.click()
+        expect(page.get_by_role("complementary")).to_contain_text("Runs on127.0.0.1:")
+
+        page.keyboard.press("c")
+        self.press("Undo drain")
+        expect(self.card("Nodes").get_by_role("button", name="Drain…")).to_have_count(3)
 
     def test_weir_run_can_be_watched_and_not_changed(self):
         self.url = address_of(self.start(TRADES + COUNTS, "--http", "127.0.0.1:0"))

@@ -26,6 +26,14 @@ export function bytes(value: number): string {
   ]);
 }
 
+export function megabits(value: number): string {
+  return scaled(value, [
+    [1e-3, "kbit/s"],
+    [1, "Mbit/s"],
+    [1e3, "Gbit/s"],
+  ]);
+}
+
 export function millis(value: number | null): string {
   if (value === null) return "–";
   return scaled(value, [

@@ -4,12 +4,18 @@ import { get, hasToken, session, setToken } from "./api";
 import { usePolled } from "./hooks";
 import type { NodeStatus } from "./model";
 import { EditorPage } from "./pages/editor_page";
+import { NodesPage } from "./pages/nodes_page";
 import { Overview } from "./pages/overview";
 import { QueryPage } from "./pages/query_page";
 import { SignIn } from "./pages/sign_in";
 import { linkTo, type Route, useRoute } from "./route";
 import "./style.css";
 import { applyTheme, switchTheme } from "./theme";
+
+const TITLES = new Map([
+  ["new", "New query"],
+  ["nodes", "Nodes"],
+]);
 
 function onKey(event: KeyboardEvent): void {
   const isTyping =
@@ -18,6 +24,7 @@ function onKey(event: KeyboardEvent): void {
   if (isTyping || event.ctrlKey || event.metaKey || event.altKey) return;
   if (event.key === "o") location.hash = linkTo("");
   else if (event.key === "n") document.getElementById("new")?.click();
+  else if (event.key === "c") document.getElementById("nodes")?.click();
   else if (event.key === "/") document.getElementById("filter")?.focus();
   else return;
   event.preventDefault();
@@ -30,25 +37,22 @@ function Page({ page, parameters, isReadOnly }: Route & { isReadOnly: boolean })
     );
   if (page === "new" && !isReadOnly)
     return <EditorPage key={parameters.toString()} parameters={parameters} />;
+  if (page === "nodes") return <NodesPage parameters={parameters} />;
   return <Overview parameters={parameters} />;
 }
 
 function App(): JSX.Element {
   const route = useRoute();
   const [isSignedOut, setSignedOut] = useState(false);
-  const isReadOnly =
-    usePolled(
-      () => get<NodeStatus>("node"),
-      isSignedOut,
-      () => 60_000,
-    ).data?.read_only ?? false;
+  const node = usePolled(
+    () => get<NodeStatus>("node"),
+    isSignedOut,
+    () => 60_000,
+  ).data;
+  const isReadOnly = node?.read_only ?? false;
   useEffect(() => session.addEventListener("signed-out", () => setSignedOut(true)), []);
   const place =
-    route.page === "query"
-      ? route.parameters.get("name")
-      : route.page === "new"
-        ? "New query"
-        : "Overview";
+    route.page === "query" ? route.parameters.get("name") : (TITLES.get(route.page) ?? "Overview");
   useEffect(() => {
     document.title = `${place} – Weir`;
     scrollTo(0, 0);
@@ -64,6 +68,16 @@ function App(): JSX.Element {
         <a href={linkTo("")} title="Key: o" aria-current={route.page === "" ? "page" : undefined}>
           Overview
         </a>
+        {node?.cluster && (
+          <a
+            id="nodes"
+            href={linkTo("nodes")}
+            title="Key: c"
+            aria-current={route.page === "nodes" ? "page" : undefined}
+          >
+            Nodes
+          </a>
+        )}
         {!isReadOnly && (
           <a
             id="new"

@@ -1,5 +1,24 @@
 // What the node answers, as far as the console reads it. See docs/openapi.json.
 
+export interface Member {
+  name: string;
+  url: string;
+  state: "working" | "standby" | "draining" | "drained" | "unreachable";
+  coordinator: boolean;
+  workers: number;
+  cores: number;
+  state_bytes: number;
+  queries: string[];
+  plugins: string[];
+  links: { node: string; delay_ms: number; capacity_mbits: number; traffic_mbits: number }[];
+}
+
+export interface Cluster {
+  name: string;
+  node: string;
+  nodes: Member[];
+}
+
 export interface NodeStatus {
   worker_loads: number[];
   spare_cores: number;
@@ -9,6 +28,7 @@ export interface NodeStatus {
   memory_limit_bytes: number;
   read_only: boolean;
   trouble: string | null;
+  cluster: Cluster | null;
 }
 
 export interface Operator {
@@ -18,6 +38,7 @@ export interface Operator {
   details: string;
   role: "source" | "step" | "sink";
   queries: number;
+  nodes: string[];
   rows_in: number;
   rows_out: number;
   cpu_ns: number;
@@ -50,6 +71,16 @@ export interface Query {
   bad_rows: number;
   state_bytes: number;
   warnings: string[];
+  /** 0 outside a cluster. */
+  generation: number;
+  placement: {
+    node: string;
+    leader: boolean;
+    key_groups: number;
+    readers: number;
+    cores: number;
+    state_bytes: number;
+  }[];
   diagnosis: { trouble: boolean; text: string; hint: string; bottleneck: string; limited: boolean };
 }
 

@@ -22,6 +22,10 @@ export function linkToQuery(name: string): string {
   return linkTo("query", { name });
 }
 
+export function linkToNode(node: string): string {
+  return linkTo("nodes", { node });
+}
+
 /** Leaves no step in the browser's history. */
 export function setParameter(name: string, value: string): void {
   const { page, parameters } = current();

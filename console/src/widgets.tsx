@@ -1,7 +1,7 @@
 import type { ComponentChildren, JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { messageOf, Rejection } from "./api";
-import type { Query } from "./model";
+import type { NodeStatus, Query } from "./model";
 
 export function Card(props: {
   title: string;
@@ -39,6 +39,33 @@ export function Bar(props: { share: number }): JSX.Element {
     <span class="bar">
       <span style={{ width: `${Math.min(100, 100 * props.share || 0)}%` }} />
     </span>
+  );
+}
+
+export function Names(props: {
+  names: string[];
+  most: number;
+  link: (name: string) => string;
+}): JSX.Element {
+  const { names, most, link } = props;
+  return (
+    <span class="names">
+      {names.slice(0, most).map((name) => (
+        <a key={name} href={link(name)}>
+          {name}
+        </a>
+      ))}
+      {names.length > most && `and ${names.length - most} more`}
+    </span>
+  );
+}
+
+export function Trouble({ node }: { node: NodeStatus }): JSX.Element | null {
+  if (node.trouble === null) return null;
+  return (
+    <p class="notice error">
+      {node.cluster ? "What is shown may be old" : "No checkpoint can be stored"}: {node.trouble}
+    </p>
   );
 }
 

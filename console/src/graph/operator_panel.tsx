@@ -1,8 +1,9 @@
 import type { JSX } from "preact";
 import * as format from "../format";
 import type { Operator, QueryInFull } from "../model";
-import { linkToQuery } from "../route";
+import { linkToNode, linkToQuery } from "../route";
 import { SqlView } from "../sql/sql_view";
+import { Names } from "../widgets";
 import { nanosPerRow } from "./boxes";
 
 const MOST_NAMES = 30;
@@ -18,7 +19,19 @@ export function OperatorPanel({
   const place = query?.operators.find((own) => own.id === operator.id)?.sql;
   const definition = place?.definition ?? null;
   const nanos = nanosPerRow(operator);
-  const names = operator.query_names ?? [];
+  const list = (
+    label: string,
+    names: string[],
+    link: (name: string) => string,
+  ): JSX.Element | false =>
+    names.length > 0 && (
+      <>
+        <dt>{label}</dt>
+        <dd>
+          <Names names={names} most={MOST_NAMES} link={link} />
+        </dd>
+      </>
+    );
   const figures = {
     In: `${format.brief(operator.rate_in)}/s, ${format.count(operator.rows_in)} in all`,
     Out: `${format.brief(operator.rate_out)}/s, ${format.count(operator.rows_out)} in all`,
@@ -38,15 +51,8 @@ export function OperatorPanel({
               <dd>{text}</dd>
             </>
           ))}
-          {names.length > 0 && <dt>Serves</dt>}
-          <dd class="names">
-            {names.slice(0, MOST_NAMES).map((name) => (
-              <a key={name} href={linkToQuery(name)}>
-                {name}
-              </a>
-            ))}
-            {names.length > MOST_NAMES && `and ${names.length - MOST_NAMES} more`}
-          </dd>
+          {list("Runs on", operator.nodes, linkToNode)}
+          {list("Serves", operator.query_names ?? [], linkToQuery)}
         </dl>
       </div>
       {query && (

@@ -7,7 +7,7 @@ import { OperatorPanel } from "../graph/operator_panel";
 import { usePolled } from "../hooks";
 import type { NodeStatus, Operator, Query, QueryInFull } from "../model";
 import { linkTo, linkToQuery, setParameter } from "../route";
-import { Bar, Card, Failure, Loading, missesTarget, Tile } from "../widgets";
+import { Bar, Card, Failure, Loading, missesTarget, Tile, Trouble } from "../widgets";
 import { QueriesTable } from "./queries_table";
 
 const MOST_LISTED = 5;
@@ -83,12 +83,14 @@ function Tiles({ node, queries }: { node: NodeStatus; queries: Query[] }): JSX.E
         label="CPU"
         value={`${format.cores(node.cores)} cores`}
         note={
-          node.read_only
-            ? `on ${format.counted(node.spare_cores, "worker")}`
-            : `other processes leave it ${node.spare_cores.toFixed(1)}`
+          node.cluster
+            ? `on ${format.counted(node.cluster.nodes.length, "node")}`
+            : node.read_only
+              ? `on ${format.counted(node.spare_cores, "worker")}`
+              : `other processes leave it ${node.spare_cores.toFixed(1)}`
         }
       />
-      {!node.read_only && (
+      {!node.read_only && !node.cluster && (
         <Tile
           label="Sharing saves"
           value={`${format.cores(node.saved_cores)} cores`}
@@ -98,7 +100,7 @@ function Tiles({ node, queries }: { node: NodeStatus; queries: Query[] }): JSX.E
       {!node.read_only && (
         <Tile
           label="Busiest worker"
-          value={format.percent(Math.max(...node.worker_loads))}
+          value={format.percent(Math.max(0, ...node.worker_loads))}
           note={`of ${node.worker_loads.length}, counting other processes`}
         />
       )}
@@ -143,6 +145,7 @@ export function Overview({ parameters }: { parameters: URLSearchParams }): JSX.E
   const matches = matcher(filter);
   const shown = operators.filter((operator) => operator.query_names?.some(matches));
   const picked = shown.find((operator) => operator.id === parameters.get("operator"));
+  const lost = node.cluster?.nodes.filter(({ state }) => state === "unreachable") ?? [];
   const search = (
     <input
       type="search"
@@ -156,7 +159,13 @@ export function Overview({ parameters }: { parameters: URLSearchParams }): JSX.E
   return (
     <>
       <Failure error={error} retries />
-      {node.trouble && <p class="notice error">No checkpoint can be stored: {node.trouble}</p>}
+      <Trouble node={node} />
+      {lost.length > 0 && (
+        <p class="notice warning">
+          <a href={linkTo("nodes")}>{format.counted(lost.length, "node")}</a> cannot be reached from
+          this one.
+        </p>
+      )}
       <Tiles node={node} queries={queries} />
       {queries.length === 0 ? (
         <div class="card empty">

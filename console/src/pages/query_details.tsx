@@ -2,7 +2,8 @@
 import type { JSX } from "preact";
 import * as format from "../format";
 import type { QueryInFull, Source } from "../model";
-import { Card } from "../widgets";
+import { linkToNode } from "../route";
+import { Bar, Card } from "../widgets";
 
 function roleOf(
   source: Source,
@@ -63,6 +64,52 @@ export function Watermarks({ query }: { query: QueryInFull }): JSX.Element {
                 )}
               </tbody>
             ))}
+          </table>
+        </div>
+      )}
+    </Card>
+  );
+}
+
+export function Placement({ query }: { query: QueryInFull }): JSX.Element {
+  const groups = query.placement.reduce((sum, share) => sum + share.key_groups, 0);
+  const note = (
+    <span class="dim grow" title="A generation ends at a lost node, a failure, a stop or an edit">
+      {query.generation === 1 ? "never interrupted" : `in generation ${query.generation}`}
+    </span>
+  );
+  return (
+    <Card title="Placement" tools={note}>
+      {query.placement.length === 0 ? (
+        <p class="empty">It runs on no node now.</p>
+      ) : (
+        <div class="scroll">
+          <table>
+            <thead>
+              <tr>
+                <th>Node</th>
+                <th class="number">Key groups</th>
+                <td class="share" />
+                <th class="number">Readers</th>
+                <th class="number">Cores</th>
+                <th class="number">Memory</th>
+              </tr>
+            </thead>
+            <tbody>
+              {query.placement.map((share) => (
+                <tr key={share.node}>
+                  <td>
+                    <a href={linkToNode(share.node)}>{share.node}</a>{" "}
+                    {share.leader && <span class="badge shared">leader</span>}
+                  </td>
+                  <td class="number">{format.count(share.key_groups)}</td>
+                  <td>{groups > 0 && <Bar share={share.key_groups / groups} />}</td>
+                  <td class="number">{format.count(share.readers)}</td>
+                  <td class="number">{format.cores(share.cores)}</td>
+                  <td class="number">{format.bytes(share.state_bytes)}</td>
+                </tr>
+              ))}
+            </tbody>
           </table>
         </div>
       )}

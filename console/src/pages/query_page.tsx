@@ -12,7 +12,7 @@ import { LiveResults } from "../results/live_results";
 import { linkTo, setParameter } from "../route";
 import { SqlView } from "../sql/sql_view";
 import { Card, Confirm, Failure, Loading, missesTarget, State, Tile } from "../widgets";
-import { Checkpoints, Losses, Watermarks } from "./query_details";
+import { Checkpoints, Losses, Placement, Watermarks } from "./query_details";
 
 function Actions({
   query,
@@ -73,7 +73,10 @@ function Finding({ query }: { query: QueryInFull }): JSX.Element {
   return (
     <>
       {query.error && (
-        <pre class={`notice ${query.state === "failed" ? "error" : "warning"}`}>{query.error}</pre>
+        <pre class={`notice ${query.state === "failed" ? "error" : "warning"}`}>
+          {query.generation > 1 && query.state !== "failed" && "Last interrupted: "}
+          {query.error}
+        </pre>
       )}
       {(text || limit) && (
         <p class={`notice ${trouble ? "warning" : ""}`}>
@@ -210,6 +213,7 @@ export function QueryPage({
       <Finding query={query} />
       {query.diagnosis.trouble && <Watermarks query={query} />}
       <Tiles query={query} />
+      {query.generation > 0 && <Placement query={query} />}
       <Charts query={query} />
       <LiveResults query={query} />
       <Card
