@@ -11,7 +11,7 @@ import tempfile
 import time
 import unittest
 import uuid
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Self, TypeVar
@@ -47,7 +47,7 @@ def with_options(options: Mapping[str, object]) -> str:
 
 
 class Services:
-    """The servers in one folder of tools/services. `server` is "kafka" or "postgres"."""
+    """The servers in one folder of tools/services. `server` is a name that it knows."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -116,12 +116,14 @@ def shared(server: str) -> Services:
 class Weir:
     """A running weir. What it writes goes to files, so it never waits for the test."""
 
-    def __init__(self, folder: Path, arguments: list[str], env: Mapping[str, str]) -> None:
+    def __init__(
+        self, folder: Path, arguments: list[str], env: Mapping[str, str], via: Sequence[str] = ()
+    ) -> None:
         name = unique("weir")
         self.output_file, self.errors_file = folder / f"{name}.out", folder / f"{name}.err"
         with self.output_file.open("wb") as output, self.errors_file.open("wb") as errors:
             self.process = subprocess.Popen(
-                [WEIR, *arguments],
+                [*via, WEIR, *arguments],
                 cwd=folder,
                 env={**os.environ, **env},
                 stdin=subprocess.DEVNULL,

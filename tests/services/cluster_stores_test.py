@@ -1,0 +1,65 @@
+"""A cluster that loses a node while it writes to PostgreSQL, or keeps its state in S3."""
+
+from collections import Counter
+
+from cluster_test import FileOutput, FlowTest
+from kafka_support import Kafka
+from postgres_support import Postgres
+from support import unique
+
+
+class PostgresOutput:
+    """For `paid`, which has no key that could hide a repeated row."""
+
+    def __init__(self):
+        self.postgres, self.table, self.seen = Postgres(), unique("paid"), Counter()
+        self.postgres.psql(f"CREATE TABLE {self.table} (id INT, customer TEXT, wait_ms BIGINT)")
+        exact = {"sink.delivery-guarantee": "exactly-once"}
+        self.options = self.postgres.options(self.table) | exact
+
+    def news(self):
+        new = Counter(self.whole()) - self.seen
+        self.seen += new
+        return list(new.elements())
+
+    def whole(self):
+        return self.postgres.psql(f"TABLE {self.table}").replace("|", ",").split()
+
+
+class Stores(FlowTest):
+    def survive_a_kill(self, output, options=None):
+        """Of the node that leads the query."""
+        self.add_nodes(3, options)
+        self.start_queries(Kafka(), {"paid": output})
+
+        def leaders():
+            names = [s["node"] for s in self.nodes[0].query("paid")["placement"] if s["leader"]]
+            return [node for node in self.nodes if node.name in names]
+
+        self.kill(self.until(leaders, "a leader")[0])
+        self.await_all_at_work()
+        self.check_output()
+
+    def use_s3(self):
+        self.services.start("s3")
+        access = self.services.access("s3")
+        self.env |= access["environment"] | {"AWS_ENDPOINT_URL_S3": "", "AWS_SESSION_TOKEN": ""}
+        return {"--state": f"s3://{access['bucket']}/some/prefix"}
+
+    def test_a_postgres_sink(self):
+        self.survive_a_kill(PostgresOutput())
+
+    def test_checkpoints_in_s3(self):
+        self.survive_a_kill(FileOutput(self.files), self.use_s3())
+        self.assertEqual([path for path in self.folder.iterdir() if path.is_dir()], [self.files])
+
+    def test_what_s3_refuses(self):
+        state, right = self.use_s3(), self.env
+        for env, options, words in [
+            ({"AWS_SECRET_ACCESS_KEY": "wrong"}, state, "SignatureDoesNotMatch.*hint: check AWS_"),
+            ({"AWS_ACCESS_KEY_ID": "wrong"}, state, "InvalidAccessKeyId.*hint: check AWS_"),
+            ({"AWS_ACCESS_KEY_ID": ""}, state, "there is no key for S3.*hint: set AWS_"),
+        ]:
+            with self.subTest(words):
+                self.env = right | env
+                self.assertRegex(self.serve(options).finish(2).errors(), f"(?s)error: .*{words}")
