@@ -14,12 +14,8 @@ function isHeard(member: Member): boolean {
   return member.state !== "unreachable";
 }
 
-/** A node that listens on every address is called by the host that the others dial. */
-function consoleOf({ name, url }: Member): string | undefined {
-  const [, scheme, host = "", port] = /^(https?):\/\/([^/]+):(\d+)$/.exec(url) ?? [];
-  if (scheme === undefined) return undefined;
-  const isAny = host === "0.0.0.0" || host === "[::]";
-  return `${scheme}://${isAny ? name.replace(/:\d+$/, "") : host}:${port}/${linkTo("nodes")}`;
+function consoleOf({ url }: Member): string | undefined {
+  return /^https?:\/\//.test(url) ? `${url}/${linkTo("nodes")}` : undefined;
 }
 
 function Drain({
