@@ -1,4 +1,4 @@
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp cluster/*.cpp)
 list(FILTER sources EXCLUDE REGEX "_test\\.cpp$")
 add_executable(weir-bench ${sources})
 # Its references share no code with the engine, whose answers they check.
@@ -6,7 +6,7 @@ target_include_directories(weir-bench PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(weir-bench PRIVATE fmt::fmt nlohmann_json::nlohmann_json simdjson::simdjson
                                          PkgConfig::httplib PkgConfig::ssl PkgConfig::crypto Threads::Threads)
 target_compile_definitions(weir-bench PRIVATE WEIR_BUILD_TYPE="${CMAKE_BUILD_TYPE}")
-set_source_files_properties(kafka_broker.cpp PROPERTIES COMPILE_DEFINITIONS
+set_source_files_properties(service_guard.cpp PROPERTIES COMPILE_DEFINITIONS
                             WEIR_SERVICES="${PROJECT_SOURCE_DIR}/tools/services")
 add_dependencies(weir-bench weir)
 add_subdirectory(s4)

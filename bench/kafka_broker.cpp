@@ -1,7 +1,5 @@
 #include "bench/kafka_broker.h"
 
-#include <fcntl.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <cstdlib>
@@ -28,27 +26,8 @@ std::string data_folder_for(const std::string& folder) {
 
 }  // namespace
 
-KafkaBroker::Guard::Guard(const std::string& folder) {
-  int ends[2];
-  process_ = pipe2(ends, O_CLOEXEC) == 0 ? fork() : -1;
-  if (process_ < 0) throw std::runtime_error("cannot start a process");
-  if (process_ == 0) {
-    setsid();  // It must outlive a Ctrl-C.
-    dup2(ends[0], STDIN_FILENO);
-    execl(WEIR_SERVICES, WEIR_SERVICES, "guard", "kafka", "--dir", folder.c_str(), nullptr);
-    _exit(1);
-  }
-  close(ends[0]);
-  input_ = ends[1];
-}
-
-KafkaBroker::Guard::~Guard() {
-  close(input_);
-  waitpid(process_, nullptr, 0);
-}
-
 KafkaBroker::KafkaBroker(const std::string& folder)
-    : data_folder_(data_folder_for(folder)), guard_(data_folder_) {
+    : data_folder_(data_folder_for(folder)), guard_("kafka", data_folder_) {
   // Those of Kafka's own start script.
   setenv("KAFKA_OPTS", "-Xms1g -Xmx1g -XX:+UseG1GC -XX:MaxGCPauseMillis=20", 0);
   const std::string messages = folder + "/services.txt";
@@ -57,7 +36,7 @@ KafkaBroker::KafkaBroker(const std::string& folder)
     if (line.starts_with(kLead)) address_ = line.substr(0, line.find(',')).substr(kLead.size());
   };
   try {
-    run_program({WEIR_SERVICES, "start", "kafka", "--dir", data_folder_, "--free-ports", "--set",
+    run_program({services_tool(), "start", "kafka", "--dir", data_folder_, "--free-ports", "--set",
                  "log.retention.check.interval.ms=2000"},
                 messages, read_address);
   } catch (const std::runtime_error&) {

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <sys/types.h>
-
 #include <string>
+
+#include "bench/service_guard.h"
 
 namespace weir::bench {
 
@@ -17,20 +17,8 @@ class KafkaBroker {
   bool is_in_memory() const;
 
  private:
-  // Deletes the broker when its input closes.
-  class Guard {
-   public:
-    explicit Guard(const std::string& folder);
-    Guard(const Guard&) = delete;
-    ~Guard();
-
-   private:
-    int input_;
-    pid_t process_;
-  };
-
   std::string data_folder_;
-  Guard guard_;
+  ServiceGuard guard_;
   std::string address_;
 };
 

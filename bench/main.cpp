@@ -24,6 +24,7 @@ Workloads:
                applications, and step by step
   sharing      A hundred queries on one live node, with and without sharing
   admission    Queries arrive until one is refused; and one sink is blocked for a minute
+  cluster      Nodes that die, join and are drained; two beside one; a ping-pong between two
   ysb          The Yahoo Streaming Benchmark, over 5 million JSON events from a file
   ysb-latency  How soon its counts appear, at 100,000 events a second
 
@@ -60,6 +61,12 @@ Options for s4:
   --events N    For each application but ping-pong
   --check       Check the answers on a little input, and print no figures. The applications run on
                 1, 2 and 4 threads, and through crashes
+  --nodes N     With --check: run the applications on a cluster of 2 or 3 nodes instead
+
+Options for cluster, which starts ZooKeeper through tools/services:
+  --part NAME   Only this part. May be repeated: failover, moves, throughput, ping-pong
+  --keys N      In state: by default 100,000 for failover, and 5 million for moves
+  --events N    The trades for throughput
 
 Options for sharing and admission:
   --part NAME   Of sharing: mix, thresholds, quiet. Of admission: arrivals, blocked
@@ -85,7 +92,8 @@ const Workload& find_workload(std::string_view name) {
        {"--threads", "--transport", "--window", "--rate", "--seconds", "--kafka", "--commit"}},
       {"checkpoints", run_checkpoints, {"--threads", "--keys", "--events"}},
       {"nexmark", run_nexmark, {"--threads", "--query", "--events", "--check"}},
-      {"s4", run_s4, {"--threads", "--part", "--events", "--check"}},
+      {"s4", run_s4, {"--threads", "--part", "--events", "--check", "--nodes"}},
+      {"cluster", run_cluster, {"--part", "--keys", "--events"}},
       {"sharing", run_sharing, {"--threads", "--part", "--rate", "--seconds", "--check"}},
       {"admission",
        run_admission,
@@ -154,6 +162,8 @@ Request parse(std::span<char*> words) {
       settings.weir = value();
     } else if (is("--threads")) {
       settings.threads = static_cast<int>(number_for(word, value(), 1, 256));
+    } else if (is("--nodes")) {
+      settings.nodes = static_cast<int>(number_for(word, value(), 2, 3));
     } else if (is("--query")) {
       settings.queries.emplace_back(value());
     } else if (is("--part")) {

@@ -8,24 +8,39 @@
 #include <httplib.h>
 
 namespace weir::bench {
+namespace {
 
-NodeProcess::NodeProcess(const Settings& settings, const std::string& name,
-                         const std::vector<std::string>& options, const std::string& output_path)
-    : folder_(settings.folder + "/" + name) {
-  std::filesystem::remove_all(folder_);
-  std::filesystem::create_directories(folder_);
+std::vector<std::string> serving_in_new(const std::string& folder, const Settings& settings,
+                                        const std::vector<std::string>& options) {
+  std::filesystem::remove_all(folder);
+  std::filesystem::create_directories(folder);
   std::vector<std::string> command = {settings.weir, "serve",
-                                      "--state",     folder_ + "/state",
-                                      "--files",     folder_,
+                                      "--state",     folder + "/state",
+                                      "--files",     folder,
                                       "--http",      "127.0.0.1:0",
                                       "--threads",   std::to_string(settings.threads_or_cores())};
   command.insert(command.end(), options.begin(), options.end());
-  process_.emplace(command, folder_ + "/log", output_path);
-  for (std::string log; url_.empty(); sleep_for(0.01)) {
-    log = content_of(folder_ + "/log");
-    if (process_->has_ended()) throw std::runtime_error("the node did not start\n" + log);
-    if (log.ends_with('\n') && log.find("http://") != log.npos)
-      url_ = log.substr(log.find("http://"), log.size() - 1 - log.find("http://"));
+  return command;
+}
+
+}  // namespace
+
+NodeProcess::NodeProcess(const Settings& settings, const std::string& name,
+                         const std::vector<std::string>& options, const std::string& output_path)
+    : NodeProcess(serving_in_new(settings.folder + "/" + name, settings, options),
+                  settings.folder + "/" + name + "/log", output_path) {}
+
+NodeProcess::NodeProcess(const std::vector<std::string>& command, std::string log_path,
+                         const std::string& output_path)
+    : log_path_(std::move(log_path)), process_(command, log_path_, output_path) {
+  constexpr int64_t kPatienceUs = 60'000'000;
+  for (const int64_t start_us = wall_clock_us(); url_.empty(); sleep_for(0.01)) {
+    const std::string log = content_of(log_path_);
+    if (process_.has_ended() || wall_clock_us() > start_us + kPatienceUs)
+      throw std::runtime_error("the node did not start\n" + log);
+    const size_t start = log.find("http://");
+    if (const size_t end = log.find('\n', start); end != log.npos)
+      url_ = log.substr(start, end - start);
   }
 }
 
@@ -42,8 +57,7 @@ NodeProcess::Json NodeProcess::call(const std::string& method, const std::string
   const httplib::Result result = client.send(request);
   if (result && (result->status == 200 || result->status == 422)) return Json::parse(result->body);
   throw std::runtime_error(fmt::format("{} {} has failed: {}\n{}", method, route,
-                                       result ? result->body : "no answer",
-                                       content_of(folder_ + "/log")));
+                                       result ? result->body : "no answer", content_of(log_path_)));
 }
 
 NodeProcess::Json NodeProcess::submit(const std::string& name, const std::string& sql,
@@ -55,7 +69,7 @@ NodeProcess::Json NodeProcess::submit(const std::string& name, const std::string
 
 double NodeProcess::cores_over(double seconds) const {
   clockid_t clock = 0;
-  if (clock_getcpuclockid(process_->id(), &clock) != 0)
+  if (clock_getcpuclockid(process_.id(), &clock) != 0)
     throw std::runtime_error("the node has ended");
   const auto used_us = [&] {
     timespec time{};

@@ -20,6 +20,11 @@ class NodeProcess {
   NodeProcess(const Settings& settings, const std::string& name,
               const std::vector<std::string>& options = {},
               const std::string& output_path = "/dev/null");
+  // Any command that serves on a free port.
+  NodeProcess(const std::vector<std::string>& command, std::string log_path,
+              const std::string& output_path);
+
+  const Background& process() const { return process_; }
 
   // A refusal by admission is an answer.
   Json submit(const std::string& name, const std::string& sql,
@@ -31,8 +36,8 @@ class NodeProcess {
   double cores_over(double seconds) const;
 
  private:
-  std::string folder_;
-  std::optional<Background> process_;
+  std::string log_path_;
+  Background process_;
   std::string url_;
 };
 

@@ -1,6 +1,7 @@
 #include "bench/process.h"
 
 #include <fcntl.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -24,20 +25,6 @@ thread_local int64_t last_read_us = 0;
 
 double seconds(timeval time) {
   return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_usec) / 1e6;
-}
-
-void read_lines(int descriptor, const LineHandler& on_line) {
-  std::string text;
-  char block[1 << 16];
-  for (ssize_t count = 0; (count = read(descriptor, block, sizeof block)) > 0;) {
-    last_read_us = wall_clock_us();
-    text.append(block, count);
-    size_t start = 0;
-    for (size_t end = 0; (end = text.find('\n', start)) != std::string::npos; start = end + 1) {
-      on_line(std::string_view(text).substr(start, end - start));
-    }
-    text.erase(0, start);
-  }
 }
 
 pid_t start_child(const std::function<void()>& work, int output) {
@@ -81,6 +68,20 @@ int64_t line_arrival_us() { return last_read_us; }
 std::string content_of(const std::string& path) {
   std::ifstream file(path);
   return {std::istreambuf_iterator<char>(file), {}};
+}
+
+void read_lines(int descriptor, const LineHandler& on_line) {
+  std::string text;
+  char block[1 << 16];
+  for (ssize_t count = 0; (count = read(descriptor, block, sizeof block)) > 0;) {
+    last_read_us = wall_clock_us();
+    text.append(block, count);
+    size_t start = 0;
+    for (size_t end = 0; (end = text.find('\n', start)) != std::string::npos; start = end + 1) {
+      on_line(std::string_view(text).substr(start, end - start));
+    }
+    text.erase(0, start);
+  }
 }
 
 Cost run_in_child(const std::function<void()>& work, const LineHandler& on_line) {
@@ -139,6 +140,7 @@ Background::Background(const std::function<void()>& work)
 Background::Background(const std::vector<std::string>& command, const std::string& errors_path,
                        const std::string& output_path)
     : Background([&] {
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
         if (!std::freopen(output_path.c_str(), "w", stdout)) fail("cannot write " + output_path);
         become(command, errors_path, 0);
       }) {}

@@ -24,6 +24,8 @@ int64_t wall_clock_us();
 int64_t line_arrival_us();
 
 std::string content_of(const std::string& path);
+// Until the input ends. A last line without a newline is left out.
+void read_lines(int descriptor, const LineHandler& on_line);
 
 // Both throw std::runtime_error unless the child exits with 0. Its output goes to `on_line`, and
 // a program's standard error into the file at `errors_path`. The child is killed if `on_line`
@@ -40,6 +42,7 @@ int64_t compute_in_child(const std::function<int64_t()>& work);
 class Background {
  public:
   explicit Background(const std::function<void()>& work);
+  // A program is also killed when the calling thread ends.
   Background(const std::vector<std::string>& command, const std::string& errors_path,
              const std::string& output_path = "/dev/null");
   Background(const Background&) = delete;

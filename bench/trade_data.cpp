@@ -13,8 +13,8 @@
 namespace weir::bench {
 namespace {
 
-int64_t time_of(int64_t trade) {
-  return kStartMs + trade * 1000 / kTradesPerSecond - Draws(trade).below(kDisorderMs);
+int64_t time_of(int64_t trade, int64_t rate = kTradesPerSecond) {
+  return kStartMs + trade * 1000 / rate - Draws(trade).below(kDisorderMs);
 }
 
 int64_t to_integer(std::string_view text) {
@@ -57,16 +57,16 @@ void write_trades(const std::string& path, int64_t trades) {
   });
 }
 
-TradeReference::TradeReference(int64_t trades, WindowShape shape)
+TradeReference::TradeReference(int64_t trades, WindowShape shape, int64_t rate, int32_t copies)
     : shape_(shape), first_end_ms_((kStartMs - kDisorderMs) / shape.slide_ms * shape.slide_ms) {
   // A trade adds one to its first window, takes one off after its last, and a running sum follows.
   const int64_t span = shape.size_ms / shape.slide_ms;
-  const int64_t last_time = kStartMs + trades * 1000 / kTradesPerSecond;
+  const int64_t last_time = kStartMs + trades * 1000 / rate;
   counts_.resize(((last_time - first_end_ms_) / shape.slide_ms + span + 2) * kTickers);
   for (int64_t trade = 0; trade < trades; ++trade) {
-    const int64_t first_window = (time_of(trade) - first_end_ms_) / shape.slide_ms + 1;
-    ++counts_[first_window * kTickers + trade % kTickers];
-    --counts_[(first_window + span) * kTickers + trade % kTickers];
+    const int64_t first_window = (time_of(trade, rate) - first_end_ms_) / shape.slide_ms + 1;
+    counts_[first_window * kTickers + trade % kTickers] += copies;
+    counts_[(first_window + span) * kTickers + trade % kTickers] -= copies;
   }
   for (size_t i = kTickers; i < counts_.size(); ++i) {
     counts_[i] += counts_[i - kTickers];

@@ -34,7 +34,9 @@ std::string windows_of(WindowShape shape);
 // The right count of every window and ticker, against which a result is ticked off.
 class TradeReference {
  public:
-  TradeReference(int64_t trades, WindowShape shape);
+  // For trades that are due at `rate` a second, and each come `copies` times.
+  TradeReference(int64_t trades, WindowShape shape, int64_t rate = kTradesPerSecond,
+                 int32_t copies = 1);
 
   int64_t rows() const { return rows_; }
   // Takes "<window end>,<ticker>,<count>".

@@ -19,6 +19,7 @@ struct Settings {
   std::vector<std::string> queries;  // None means all.
   std::optional<int64_t> events;
   std::optional<int> threads;
+  std::optional<int> nodes;
   bool only_check = false;
   bool skew = false;
   std::optional<int64_t> keys;
@@ -43,6 +44,7 @@ struct Settings {
 Report run_trades(const Settings& settings);
 Report run_trades_from_file(const Settings& settings);
 Report run_checkpoints(const Settings& settings);
+Report run_cluster(const Settings& settings);
 Report run_nexmark(const Settings& settings);
 Report run_sharing(const Settings& settings);
 Report run_admission(const Settings& settings);

@@ -24,7 +24,7 @@ struct Application {
   int64_t events = 0;
   std::function<Rows()> answer = {};
   // Throws std::runtime_error if the rows are wrong. Both are sorted. `report` is null after a
-  // restart, which meters do not outlast.
+  // restart, which meters do not outlast, and on a cluster.
   std::function<void(const Rows& rows, const Rows& answer, const RunReport* report)> check = {};
 };
 
@@ -34,6 +34,8 @@ Application hashtags(int64_t events);
 Application words(int64_t events, int64_t vocabulary = 0);
 Application classifier(int64_t events);
 Application search(int64_t events, int64_t documents, bool one_at_a_time = false);
+// All six, with the input that --check gives them.
+std::vector<Application> applications_to_check(const Settings& settings);
 
 // Runs an application in processes of its own, and checks each result.
 class Trial {
@@ -46,10 +48,14 @@ class Trial {
   // Of the last run.
   Rows rows() const;
 
+  // For a run of the caller's own: the start of its command, the folder to write to, and its check.
+  std::vector<std::string> program() const;
+  std::string clear_output() const;
+  void check(const RunReport* report, std::string_view when = "") const;
+
  private:
   std::vector<std::string> command(int threads) const;
   Cost finish(const std::vector<std::string>& command) const;
-  void check(const RunReport* report) const;
   std::string path(std::string_view name) const;
 
   const Settings& settings_;

@@ -11,6 +11,8 @@ namespace {
 
 using Operator = RunReport::Operator;
 
+constexpr int64_t kGrowingVocabulary = 10'000'000;
+
 double millis(int64_t ns) { return static_cast<double>(ns) / 1e6; }
 
 Sheet::Cell share(int64_t amount, int64_t count) {
@@ -67,6 +69,13 @@ int64_t events_for(const Settings& settings, int64_t full = 1'000'000) {
   return settings.events.value_or(settings.only_check ? 20'500 : settings.quick ? full / 20 : full);
 }
 
+int64_t documents_for(const Settings& settings) { return size_for(settings, 100'000, 20'000); }
+
+Application ping_pong_for(const Settings& settings) {
+  return settings.only_check ? ping_pong(4, 100'000, 64)
+                             : ping_pong(64, size_for(settings, 100'000, 10'000), 64);
+}
+
 Sheet rallies(const Settings& settings) {
   struct Placement {
     const char* name;
@@ -101,11 +110,21 @@ Sheet rallies(const Settings& settings) {
 
 }  // namespace
 
+std::vector<Application> applications_to_check(const Settings& settings) {
+  const int64_t events = events_for(settings);
+  const int64_t documents = documents_for(settings);
+  return {ping_pong_for(settings),
+          router(events),
+          hashtags(events),
+          words(events),
+          words(events / 4, kGrowingVocabulary),
+          classifier(events),
+          search(events, documents),
+          search(events, documents, true)};
+}
+
 void run_ping_pong(const Settings& settings, Report& report) {
-  examine(settings,
-          settings.only_check ? ping_pong(4, 100'000, 64)
-                              : ping_pong(64, size_for(settings, 100'000, 10'000), 64),
-          report);
+  examine(settings, ping_pong_for(settings), report);
   report.sheets.push_back(rallies(settings));
 }
 
@@ -119,7 +138,7 @@ void run_hashtags(const Settings& settings, Report& report) {
 
 void run_words(const Settings& settings, Report& report) {
   examine(settings, words(events_for(settings)), report);
-  examine(settings, words(events_for(settings) / 4, 10'000'000), report);
+  examine(settings, words(events_for(settings) / 4, kGrowingVocabulary), report);
 }
 
 void run_classifier(const Settings& settings, Report& report) {
@@ -127,7 +146,7 @@ void run_classifier(const Settings& settings, Report& report) {
 }
 
 void run_search(const Settings& settings, Report& report) {
-  const int64_t documents = size_for(settings, 100'000, 20'000);
+  const int64_t documents = documents_for(settings);
   examine(settings, search(events_for(settings), documents), report);
   if (settings.only_check) examine(settings, search(events_for(settings), documents, true), report);
 }

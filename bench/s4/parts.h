@@ -21,6 +21,9 @@ void run_classifier(const Settings& settings, Report& report);
 void run_search(const Settings& settings, Report& report);
 void measure_steps(const Settings& settings, Report& report);
 
+// In place of all those.
+Report check_on_nodes(const Settings& settings);
+
 inline int64_t size_for(const Settings& settings, int64_t full, int64_t quick) {
   if (settings.only_check) return std::min(quick, full / 50);
   return settings.quick ? quick : full;

@@ -28,6 +28,9 @@ Report run_s4(const Settings& settings) {
       throw std::invalid_argument(fmt::format("s4 has no part '{}'", name));
     }
   }
+  if (settings.nodes && (!settings.only_check || settings.threads))
+    throw std::invalid_argument("--nodes goes with --check, and without --threads");
+  if (settings.nodes) return check_on_nodes(settings);
   Report report{"s4",
                 "processing elements in C++, flat out (a closed loop) and without checkpoints, "
                 "each run in a process of its own"};

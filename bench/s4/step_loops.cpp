@@ -119,7 +119,7 @@ class Rig {
     channels.reserve(receivers);
     while (channels.size() < receivers)
       channels.push_back(std::make_shared<Channel>(sender_, receiver_, SIZE_MAX));
-    Exchange exchange(channels, Route::ByKey, meter_);
+    Exchange exchange({channels.begin(), channels.end()}, Route::ByKey, meter_);
     Stopwatch watch;
     int64_t received = 0;
     emit(keyed_sender(), [&](const Element& parcel) {

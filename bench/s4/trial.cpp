@@ -59,7 +59,7 @@ Trial::Trial(const Settings& settings, Application application)
 }
 
 Served Trial::run(int threads) const {
-  fs::remove_all(path("out"));
+  clear_output();
   Served served = read_stats(path("stats"), finish(command(threads)));
   check(&served.report);
   return served;
@@ -87,7 +87,7 @@ void Trial::run_through_crashes() const {
             "it ended before its first crash\n" + content_of(path("messages")));
   }
   finish(with_state(2));
-  check(nullptr);
+  check(nullptr, " after crashes");
 }
 
 Rows Trial::rows() const {
@@ -99,9 +99,19 @@ Rows Trial::rows() const {
   return rows;
 }
 
-std::vector<std::string> Trial::command(int threads) const {
+std::vector<std::string> Trial::program() const {
   std::vector<std::string> words = {fs::path(settings_.weir).replace_filename("weir-s4")};
   words.insert(words.end(), application_.arguments.begin(), application_.arguments.end());
+  return words;
+}
+
+std::string Trial::clear_output() const {
+  fs::remove_all(path("out"));
+  return path("out");
+}
+
+std::vector<std::string> Trial::command(int threads) const {
+  std::vector<std::string> words = program();
   words.insert(words.end(), {"--quiet", "--threads", std::to_string(threads), "--output",
                              path("out"), "--stats", path("stats")});
   return words;
@@ -116,7 +126,7 @@ Cost Trial::finish(const std::vector<std::string>& command) const {
   }
 }
 
-void Trial::check(const RunReport* report) const {
+void Trial::check(const RunReport* report, std::string_view when) const {
   try {
     compute_in_child([&] {
       Rows answer;
@@ -125,8 +135,7 @@ void Trial::check(const RunReport* report) const {
       return 0;
     });
   } catch (const std::runtime_error& error) {
-    throw std::runtime_error(
-        fmt::format("{}{}: {}", application_.name, report ? "" : " after crashes", error.what()));
+    throw std::runtime_error(fmt::format("{}{}: {}", application_.name, when, error.what()));
   }
 }
 
