@@ -10,10 +10,14 @@ namespace {
 constexpr double kProbingRatio = 0.6;
 constexpr int64_t kPatienceNs = 3'000 * kNanosPerMilli;
 
-auto rank_of(const Probe& probe) {
+std::vector<NodeId> path_of(const Probe& probe) {
   std::vector<NodeId> nodes(probe.bindings.size());
   std::ranges::transform(probe.bindings, nodes.begin(), &ProbeBinding::node);
-  return std::tuple(probe.score(), probe.delay(), nodes);
+  return nodes;
+}
+
+auto rank_of(const Probe& probe) {
+  return std::tuple(probe.score(), probe.delay(), path_of(probe));
 }
 
 std::set<NodeId> voters_on(const Probe& probe) {
@@ -21,6 +25,24 @@ std::set<NodeId> voters_on(const Probe& probe) {
   for (const ProbeBinding& binding : probe.bindings) voters.insert(binding.node);
   for (const auto& [query, impact] : probe.impacts()) voters.insert(impact.keeper);
   return voters;
+}
+
+std::set<NodeId> voters_on(const std::vector<Probe>& probes) {
+  std::set<NodeId> voters;
+  for (const Probe& probe : probes) voters.merge(voters_on(probe));
+  return voters;
+}
+
+// Its voters, and all that a sibling may have visited.
+std::set<NodeId> nodes_of(const Probe& probe) {
+  std::set<NodeId> nodes = voters_on(probe);
+  for (const ProbeStep& step : probe.steps)
+    nodes.insert(step.candidates.begin(), step.candidates.end());
+  return nodes;
+}
+
+Refusal too_late(const Probe& probe) {
+  return {probe.name, "the nodes did not answer in time", "ask again"};
 }
 
 }  // namespace
@@ -32,7 +54,7 @@ void Prober::compose(const Probe& request, int64_t now_ns) {
 
 std::optional<Prober::Outcome> Prober::take_outcome(uint64_t id) {
   const auto request = requests_.find(id);
-  if (!request->second.outcome) return std::nullopt;
+  if (request == requests_.end() || !request->second.outcome) return std::nullopt;
   return requests_.extract(request).mapped().outcome;
 }
 
@@ -47,17 +69,7 @@ std::optional<int64_t> Prober::tend(int64_t now_ns) {
   int64_t next_ns = INT64_MAX;
   for (const auto& [key, hold] : holds_) next_ns = std::min(next_ns, hold.until_ns);
   for (auto& [id, request] : requests_) {
-    if (!request.outcome && request.until_ns <= now_ns) {
-      // A node that is silent would be as silent about the next.
-      const auto needs_one = [&](const Probe& other) {
-        return std::ranges::any_of(voters_on(other),
-                                   [&](NodeId node) { return request.voters.contains(node); });
-      };
-      std::vector<Probe>& whole = request.whole;
-      if (request.attempt > 0)
-        whole.erase(std::remove_if(whole.begin(), whole.end() - 1, needs_one), whole.end() - 1);
-      try_next(request);
-    }
+    if (!request.outcome && request.until_ns <= now_ns) try_next(request);
     if (!request.outcome) next_ns = std::min(next_ns, request.until_ns);
   }
   return next_ns == INT64_MAX ? std::nullopt : std::optional(next_ns);
@@ -85,12 +97,13 @@ ProbedSite Prober::site_for(const Probe& probe) const {
   return site;
 }
 
-// Sibling probes share one hold.
+// Sibling probes share one hold. So do the steps of a layer, since a node gets at most one of them.
 void Prober::reserve(const Probe& probe, size_t step, bool is_confirmed) {
-  Hold& hold = holds_[{probe.id, step}];
+  Hold& hold = holds_[{probe.id, probe.steps[step].layer}];
   if (hold.is_confirmed) return;
   if (is_confirmed || hold.until_ns == 0)
-    hold = {probe.query, now_ns_ + kReservationNs, is_confirmed, probe.steps[step].load};
+    hold = {probe.query, now_ns_ + kReservationNs, is_confirmed};
+  hold.load = std::max(hold.load, probe.steps[step].load);
   std::map<NodeId, double> traffic;
   for (const auto& [input, bits] : probe.steps[step].inputs)
     traffic[probe.bindings[input].node] += bits;
@@ -139,22 +152,31 @@ void Prober::handle(NodeId, const ProbeReturn& back) {
   } else if (!furthest || back.probe.bindings.size() > furthest->probe.bindings.size()) {
     furthest = back;
   }
-  if ((request.probe.budget -= back.probe.budget) == 0) try_next(request);
+  request.probe.budget -= back.probe.budget;
+  if (request.probe.budget == 0) try_next(request);
 }
 
+// No node is released while it may yet be asked, lest the release overtake the question.
 void Prober::try_next(Request& request) {
   if (request.attempt++ == 0) {
     std::ranges::sort(request.whole, std::greater(), rank_of);
   } else {
-    release(request.whole.back(), false);
+    const std::set<NodeId> former = voters_on(request.whole);
     request.whole.pop_back();
+    // A node that is silent would be as silent about the next.
+    std::erase_if(request.whole, [&](const Probe& other) {
+      return std::ranges::any_of(voters_on(other),
+                                 [&](NodeId node) { return request.voters.contains(node); });
+    });
+    const std::set<NodeId> left = voters_on(request.whole);
+    for (const NodeId node : former) {
+      if (!left.contains(node)) send_(node, ProbeRelease{request.probe.id});
+    }
   }
   if (request.whole.empty()) {
     release(request.probe, false);
-    request.outcome = {.refusal = request.furthest_refusal
-                                      ? request.furthest_refusal->refusal
-                                      : Refusal{request.probe.name,
-                                                "the nodes did not answer in time", "ask again"}};
+    request.outcome = {.refusal = request.furthest_refusal ? request.furthest_refusal->refusal
+                                                           : too_late(request.probe)};
     return;
   }
   request.until_ns = now_ns_ + kPatienceNs;
@@ -166,12 +188,18 @@ void Prober::try_next(Request& request) {
 void Prober::handle(NodeId from, const ProbeConfirmation& confirmation) {
   const Probe& chosen = confirmation.probe;
   const ProbedSite site = site_for(chosen);
+  // This takes the place of what an earlier attempt had confirmed.
+  holds_.erase({chosen.id, kSlack});
+  for (auto& [key, hold] : holds_) hold.is_confirmed &= key.first != chosen.id;
   std::optional<Refusal> refusal;
   for (size_t step = 0; step < chosen.steps.size() && !refusal; ++step) {
     if (chosen.bindings[step].node != site.id) continue;
     Probe again = chosen;
     again.bindings.resize(step);
-    if (!(refusal = bind_step(again, site))) reserve(chosen, step, true);
+    // Once a hold has lapsed, others have projected their impact without it.
+    refusal = holds_.contains({chosen.id, chosen.steps[step].layer}) ? bind_step(again, site)
+                                                                     : too_late(chosen);
+    if (!refusal) reserve(chosen, step, true);
   }
   Hold slack{chosen.query, now_ns_ + kReservationNs, true};
   for (const auto& [query, impact] : chosen.impacts()) {
@@ -183,26 +211,31 @@ void Prober::handle(NodeId from, const ProbeConfirmation& confirmation) {
   send_(from, ProbeVote{chosen.id, confirmation.attempt, refusal});
 }
 
+// It waits for all votes even after a refusal, so that no node hears two attempts out of order.
 void Prober::handle(NodeId from, const ProbeVote& vote) {
   const auto found = requests_.find(vote.id);
   if (found == requests_.end() || found->second.attempt != vote.attempt || found->second.outcome)
     return;
   Request& request = found->second;
-  if (vote.refusal) {
-    request.furthest_refusal = {request.whole.back(), vote.refusal};
-    return try_next(request);
-  }
+  const Probe& chosen = request.whole.back();
+  std::optional<ProbeReturn>& refused = request.furthest_refusal;
+  if (vote.refusal) refused = {chosen, vote.refusal};
   request.voters.erase(from);
   if (!request.voters.empty()) return;
-  request.outcome = {.chosen = request.whole.back()};
-  release(request.whole.back(), true);
+  if (refused && path_of(refused->probe) == path_of(chosen)) return try_next(request);
+  request.outcome = {.chosen = chosen};
+  // A keeper that only another graph would have needed may hold slack from an earlier attempt.
+  const std::set<NodeId> told = nodes_of(chosen);
+  for (const NodeId node : voters_on(request.whole)) {
+    if (!told.contains(node)) send_(node, ProbeRelease{chosen.id});
+  }
+  release(chosen, true);
 }
 
 void Prober::release(const Probe& probe, bool keeps_confirmed) {
-  std::set<NodeId> nodes = voters_on(probe);
-  for (const ProbeStep& step : probe.steps)
-    nodes.insert(step.candidates.begin(), step.candidates.end());
-  for (const NodeId node : nodes) send_(node, ProbeRelease{probe.id, keeps_confirmed});
+  const std::set<NodeId> voters = voters_on(probe);
+  for (const NodeId node : nodes_of(probe))
+    send_(node, ProbeRelease{probe.id, keeps_confirmed && voters.contains(node)});
 }
 
 void Prober::handle(NodeId, const ProbeRelease& release) {

@@ -7,6 +7,7 @@
 #include "base/digest.h"
 #include "compose/sharing.h"
 #include "compose/widening.h"
+#include "data/bytes.h"
 #include "plan/references.h"
 
 namespace weir {
@@ -17,7 +18,8 @@ StreamNames name_streams(const Plan& plan, const std::vector<std::string>& compo
   if (std::ranges::any_of(nodes, [](const PlanPtr& node) { return is_a<LimitNode>(*node); }))
     return {};
   std::string code;
-  for (const std::string& component : components) code += component + " ";
+  for (const std::string& component : std::set(components.begin(), components.end()))
+    put_text(code, component);
   std::map<const void*, std::string> spellings;
   Signatures signatures([&](const void* object) { return spellings.at(object); });
   const std::set<PlanPtr> shareable = worth_sharing(plan);
@@ -28,6 +30,10 @@ StreamNames name_streams(const Plan& plan, const std::vector<std::string>& compo
       spellings[scan->table.get()] = identity_of(*scan->table);
     names[node.get()] = spellings[node.get()] = to_hex(sha256(code + signatures.of(*node)));
   }
+  // Two tables may be declared alike, and a name must lead back to one step.
+  std::multiset<std::string> all;
+  for (const auto& [node, name] : names) all.insert(name);
+  std::erase_if(names, [&](const auto& entry) { return all.count(entry.second) > 1; });
   return names;
 }
 
