@@ -1,9 +1,11 @@
 #include "cluster/element_wire.h"
 
 #include <algorithm>
+#include <cstring>
 
 #include "data/origins.h"
 #include "data/serialized_batch.h"
+#include "runtime/events.h"
 
 namespace weir {
 namespace {
@@ -54,6 +56,47 @@ class SentOriginals final : public OriginalRows {
   size_t bytes_;
 };
 
+int read_up_to(ByteReader& in, int most) {
+  const int64_t number = in.number();
+  if (number < 0 || number > most) ByteReader::damaged();
+  return static_cast<int>(number);
+}
+
+Type read_type_at(ByteReader& in, int depth) {
+  // Deeper than any script's, and well within the stack.
+  constexpr int kMostDepth = 2'000;
+  const TypeKind kind{in.byte()};
+  if (kind > TypeKind::Row || ++depth > kMostDepth) ByteReader::damaged();
+  if (kind == TypeKind::Array) return Type::array(read_type_at(in, depth));
+  if (kind == TypeKind::Map) {
+    const bool is_multiset = in.byte() != 0;
+    Type key = read_type_at(in, depth);
+    return is_multiset ? Type::multiset(std::move(key))
+                       : Type::map(std::move(key), read_type_at(in, depth));
+  }
+  if (kind != TypeKind::Row) {
+    const int most = kind == TypeKind::Decimal ? Type::kMaxDecimalPrecision
+                     : kind == TypeKind::Time || Type(kind).is_timestamp() ? 9
+                                                                           : INT32_MAX;
+    return Type{kind, read_up_to(in, most), read_up_to(in, most)};
+  }
+  Schema fields;
+  for (int64_t left = in.number(); left > 0; --left)
+    fields.push_back({std::string(in.text()), read_type_at(in, depth)});
+  return Type::row(std::move(fields));
+}
+
+// Those who read a parcel trust the sizes in it.
+size_t count_events(std::string_view parcel) {
+  size_t count = 0;
+  for (ByteReader in(parcel); !in.done(); ++count) {
+    PackedEvent::Head head{};
+    std::memcpy(&head, in.raw(sizeof head).data(), sizeof head);
+    in.raw(size_t{head.key_size} + head.value_size);
+  }
+  return count;
+}
+
 }  // namespace
 
 void put_type(std::string& out, const Type& type) {
@@ -75,22 +118,7 @@ void put_type(std::string& out, const Type& type) {
   }
 }
 
-Type read_type(ByteReader& in) {
-  const TypeKind kind{in.byte()};
-  if (kind > TypeKind::Row) ByteReader::damaged();
-  if (kind == TypeKind::Array) return Type::array(read_type(in));
-  if (kind == TypeKind::Map) {
-    const bool is_multiset = in.byte() != 0;
-    Type key = read_type(in);
-    return is_multiset ? Type::multiset(std::move(key)) : Type::map(std::move(key), read_type(in));
-  }
-  if (kind != TypeKind::Row)
-    return Type{kind, static_cast<int>(in.number()), static_cast<int>(in.number())};
-  Schema fields;
-  for (int64_t left = in.number(); left > 0; --left)
-    fields.push_back({std::string(in.text()), read_type(in)});
-  return Type::row(std::move(fields));
-}
+Type read_type(ByteReader& in) { return read_type_at(in, 0); }
 
 void put_element(std::string& out, const Element& element, int64_t now_ns) {
   const Batch& batch = element.batch;
@@ -125,6 +153,7 @@ Element read_element(ByteReader& in, int64_t now_ns) {
   if (flags & kIsParcel) {
     element.batch.rows = in.number();
     const std::string_view events = in.text();
+    if (count_events(events) != element.batch.rows) ByteReader::damaged();
     element.events = Buffer(events.size());
     std::ranges::copy(events, element.events.data());
     return element;
@@ -132,6 +161,9 @@ Element read_element(ByteReader& in, int64_t now_ns) {
   std::vector<Type> types;
   for (int64_t left = in.number(); left > 0; --left) types.push_back(read_type(in));
   Batch& batch = element.batch = deserialize_with_changes(in, types);
+  for (size_t row = 0; batch.changes && row < batch.rows; ++row) {
+    if (batch.change(row) > Change::Delete) ByteReader::damaged();
+  }
   if (flags & kHasOrigins)
     batch.origins = make_origins(std::make_shared<SentOriginals>(in, batch.rows), batch.rows);
   return element;

@@ -1,5 +1,6 @@
 #include "cluster/s3_client.h"
 
+#include <algorithm>
 #include <cstdlib>
 #include <thread>
 
@@ -30,6 +31,34 @@ std::string compact(Timestamp time) {
   const int64_t second = time % kMillisPerDay / kMillisPerSecond;
   return fmt::format("{:04}{:02}{:02}T{:02}{:02}{:02}Z", date.year, date.month, date.day,
                      second / 3600, second / 60 % 60, second % 60);
+}
+
+std::string unescaped(std::string_view text) {
+  constexpr std::pair<std::string_view, char> kEntities[] = {
+      {"&amp;", '&'},   {"&lt;", '<'},  {"&gt;", '>'},  {"&quot;", '"'},
+      {"&apos;", '\''}, {"&#34;", '"'}, {"&#39;", '\''}};
+  std::string plain;
+  while (!text.empty()) {
+    const auto* entity = std::ranges::find_if(
+        kEntities, [&](const auto& one) { return text.starts_with(one.first); });
+    const bool is_entity = entity != std::end(kEntities);
+    plain += is_entity ? entity->second : text[0];
+    text.remove_prefix(is_entity ? entity->first.size() : 1);
+  }
+  return plain;
+}
+
+// A 404 with no code may be a proxy's, and must not pass for a stored file or an empty listing.
+bool lacks_key(const S3Request& request, const std::string& code) {
+  return code == "NoSuchKey" || (code.empty() && !request.key.empty() && request.method != "PUT" &&
+                                 request.method != "POST");
+}
+
+std::string remedy_for(int status, const std::string& code) {
+  if (code == "NoSuchBucket") return "make it first";
+  if (code == "RequestTimeTooSkewed") return "set this machine's clock";
+  if (status == 404) return "check AWS_ENDPOINT_URL";
+  return "check AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and AWS_REGION, and what the key may do";
 }
 
 std::string first_text(std::string_view document, std::string_view name) {
@@ -102,8 +131,7 @@ std::vector<std::string> xml_texts(std::string_view document, std::string_view n
   std::vector<std::string> texts;
   for (size_t at = 0; (at = document.find(opening, at)) != document.npos;) {
     at += opening.size();
-    std::string& text = texts.emplace_back(document.substr(at, document.find('<', at) - at));
-    for (size_t sign = 0; (sign = text.find("&amp;", sign)) != text.npos;) text.erase(++sign, 4);
+    texts.push_back(unescaped(document.substr(at, document.find('<', at) - at)));
   }
   return texts;
 }
@@ -165,19 +193,15 @@ S3Client::Reply S3Client::call(const S3Request& request) {
         reply.status / 100 == 2 &&
         (request.method == "GET" || reply.body.find("<Error>") == std::string::npos);
     const std::string code = is_success ? "" : first_text(reply.body, "Code");
-    if (is_success || (reply.status == 404 && (code == "NoSuchKey" || code.empty()))) return reply;
+    if (is_success || (reply.status == 404 && lacks_key(request, code))) return reply;
     if (trouble.empty())
       trouble = printable(fmt::format("{} {}", either(code, std::to_string(reply.status)),
                                       first_text(reply.body, "Message")));
     const std::string message = fmt::format("cannot use the bucket {} at {}: {}", quote(bucket_),
                                             printable(origin_), trim(trouble));
     if (reply.status >= 300 && reply.status < 500 && reply.status != 429 &&
-        code != "RequestTimeout") {
-      throw RunError(message, code == "NoSuchBucket"
-                                  ? "make it first"
-                                  : "check AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and "
-                                    "AWS_REGION, and what the key may do");
-    }
+        code != "RequestTimeout")
+      throw RunError(message, remedy_for(reply.status, code));
     if (clock_.steady_ns() > start_ns + kPatienceNs)
       throw Unavailable(message, "check AWS_ENDPOINT_URL, and that the server is up");
     std::this_thread::sleep_for(std::chrono::milliseconds(pause_ms));

@@ -3,6 +3,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstring>
 #include <utility>
 
@@ -17,6 +18,7 @@ namespace weir {
 namespace {
 
 constexpr std::string_view kLetters = "WEIRWIRE";
+constexpr std::string_view kVersionAlert("\x15\x03\x03\x00\x02\x02\x46", 7);  // As TLS has it.
 constexpr size_t kHeadBytes = sizeof(uint32_t);
 constexpr uint32_t kHasMore = 1U << 31;
 constexpr size_t kMostFrameBytes = 1 << 20;
@@ -37,7 +39,7 @@ void add_frames(std::string& out, std::string_view message) {
 unsigned give_key(SSL* tls, unsigned char* key) {
   const auto* trust = static_cast<const TcpTrust*>(SSL_CTX_get_app_data(SSL_get_SSL_CTX(tls)));
   const std::string derived = hmac_sha256(trust->secret(), "tls");
-  std::memcpy(key, derived.data(), derived.size());
+  std::ranges::copy(derived, key);
   return derived.size();
 }
 
@@ -53,8 +55,6 @@ TcpTrust::TcpTrust(std::string secret, bool encrypts) : secret_(std::move(secret
   SSL_CTX_set_num_tickets(tls_, 0);
   SSL_CTX_set_mode(tls_, SSL_MODE_ENABLE_PARTIAL_WRITE | SSL_MODE_ACCEPT_MOVING_WRITE_BUFFER);
   SSL_CTX_set_options(tls_, SSL_OP_IGNORE_UNEXPECTED_EOF);
-  // No certificate is trusted, so a server that offers one in place of the key is refused.
-  SSL_CTX_set_verify(tls_, SSL_VERIFY_PEER, nullptr);
   SSL_CTX_set_psk_server_callback(
       tls_, [](SSL* tls, const char*, unsigned char* key, unsigned) { return give_key(tls, key); });
   SSL_CTX_set_psk_client_callback(
@@ -80,6 +80,9 @@ TcpConnection::TcpConnection(int socket, bool has_dialed, std::string peer, Owne
   tls_ = SSL_new(trust.tls());
   WEIR_ASSERT(tls_);
   SSL_set_fd(tls_, socket);
+  // No certificate is trusted, so a server that offers one in place of the key is refused. A server
+  // has only the key, and would refuse that too if it were told to verify.
+  if (has_dialed) SSL_set_verify(tls_, SSL_VERIFY_PEER, nullptr);
   has_dialed ? SSL_set_connect_state(tls_) : SSL_set_accept_state(tls_);
 }
 
@@ -131,6 +134,9 @@ size_t TcpConnection::settle(int64_t result, bool is_read) {
   if (cause == SSL_ERROR_WANT_WRITE) {
     if (!awaits_room_.exchange(true)) owner_.interrupt();
   } else if (cause != SSL_ERROR_WANT_READ) {
+    // OpenSSL hangs up on plain text without a word, which would leave the caller none the wiser.
+    if (cause == SSL_ERROR_SSL && !has_dialed_ && SSL_get_state(tls_) == TLS_ST_BEFORE)
+      ::send(socket_, kVersionAlert.data(), kVersionAlert.size(), MSG_NOSIGNAL);
     break_off(cause == SSL_ERROR_SSL && !is_trusted_
                   ? "is in another cluster, or has another --link-tls"
                   : "");

@@ -37,9 +37,10 @@ Found resolve(const std::string& address) {
   const auto [host, port] = split(address);
   const addrinfo hints{.ai_flags = AI_NUMERICSERV, .ai_socktype = SOCK_STREAM};
   addrinfo* found = nullptr;
-  if (const int64_t number = parse_integer(port).value_or(-1); number >= 0 && number <= UINT16_MAX)
-    getaddrinfo(host.empty() || host == "localhost" ? "127.0.0.1" : host.c_str(), port.c_str(),
-                &hints, &found);
+  const int64_t number = parse_integer(port).value_or(-1);
+  const char* name = host.empty() || host == "localhost" ? "127.0.0.1" : host.c_str();
+  if (number < 0 || number > UINT16_MAX || getaddrinfo(name, port.c_str(), &hints, &found) != 0)
+    return {nullptr, freeaddrinfo};
   return {found, freeaddrinfo};
 }
 
