@@ -31,6 +31,7 @@ bench: build
 	$(BUILD)/bin/weir-bench s4
 	$(BUILD)/bin/weir-bench sharing
 	$(BUILD)/bin/weir-bench admission
+	$(BUILD)/bin/weir-bench cluster
 
 lint:
 	@tools/setup.sh lint

@@ -21,9 +21,11 @@ bool is_changing(const RunRecord& record) {
 void check_streams(const ClusterView& view, const PreparedQuery& query, const Warner& notify) {
   std::set<std::string> published;
   for (const auto& [serial, listed] : view.queries) {
-    const Charter& other = listed.record->next ? *listed.record->next : listed.record->charter;
+    const auto& [other, next] = std::tie(listed.record->charter, listed.record->next);
     if (!is_active(listed.record->state) || other.spec.name == query.spec.name) continue;
-    for (const std::string& stream : other.publications) {
+    std::set<std::string> streams = other.publications;
+    if (next) streams.insert(next->publications.begin(), next->publications.end());
+    for (const std::string& stream : streams) {
       published.insert(stream);
       if (!query.publications.contains(stream)) continue;
       throw Conflict(quote(other.spec.name) + " publishes that stream already",
@@ -81,6 +83,9 @@ Applicant::Applicant(const MemberSite& site, const ClusterView& view, QuerySpec 
   for (const auto& [step, slot] : draft.survey(site, layout).first_slots) {
     if (slot >= layout.shards) reader_steps.insert(step);
   }
+  draft.share_out_tables(site, layout);
+  has_one_reader =
+      std::ranges::all_of(layout.shares, [](const auto& entry) { return entry.second.count == 1; });
 }
 
 Verdict Applicant::enrol(Registry& registry) {

@@ -22,6 +22,7 @@ struct Applicant {
   int64_t serial;
   bool is_new = true;
   std::set<const PlanNode*> reader_steps;  // The others are in shards.
+  bool has_one_reader = false;
 
   // The rest is the intake's, until it is ready.
   bool is_ready = false;

@@ -7,6 +7,8 @@
 #include "base/hash.h"
 #include "engine/job.h"
 #include "engine/seams.h"
+#include "expr/aggregate_function.h"
+#include "plan/change_order.h"
 #include "plan/describe.h"
 #include "plan/references.h"
 
@@ -19,6 +21,44 @@ std::string in_words(const PreparedQuery& query) {
   return text;
 }
 
+std::vector<uint64_t> sorted_hashes(const std::vector<std::string>& keys) {
+  std::vector<uint64_t> hashes;
+  hashes.reserve(keys.size());
+  for (const std::string& key : keys) hashes.push_back(stable_hash(key));
+  std::ranges::sort(hashes);
+  return hashes;
+}
+
+// Whether its final result is the same for any order of its input's rows.
+bool ignores_order(const PlanNode& node) {
+  if (const auto* aggregate = std::get_if<AggregateNode>(&node.step)) {
+    return std::ranges::none_of(aggregate->aggregates, [](const AggregateCall& call) {
+      return call.aggregate.function->traits().order_sensitive;
+    });
+  }
+  if (is_a<SinkNode>(node)) return node.inputs[0]->updates || ordering_key(node).empty();
+  return is_a<CalcNode>(node) || is_a<UnionNode>(node) || is_a<ExpandNode>(node) ||
+         is_a<UnnestNode>(node) || is_a<JoinNode>(node) || is_a<LookupJoinNode>(node);
+}
+
+// Whether several readers of a table would spoil an order that something goes by. Files are read in
+// order of their paths, unless by time. A stream's readers make their watermarks from its order.
+bool needs_order(const PreparedQuery& query, const PlanNode& scan, bool is_listed) {
+  const auto& watermark = std::get<ScanNode>(scan.step).watermark;
+  const bool is_by_path = is_listed && !(watermark && watermark->value);
+  std::set<const PlanNode*> reached = {&scan};
+  for (const PlanPtr& node : query.nodes) {
+    const auto is_reached = [&](const PlanPtr& input) { return reached.contains(input.get()); };
+    if (std::ranges::none_of(node->inputs, is_reached)) continue;
+    reached.insert(node.get());
+    const auto* sink = std::get_if<SinkNode>(&node->step);
+    if ((is_by_path && !ignores_order(*node)) ||
+        (sink && sink->table && connector_of(*sink->table).has_one_writer()))
+      return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 Draft::Draft(const MemberSite& site, QuerySpec spec, std::vector<std::string> needed)
@@ -26,7 +66,7 @@ Draft::Draft(const MemberSite& site, QuerySpec spec, std::vector<std::string> ne
       query(prepare_query(std::move(spec), site.settings.connectors,
                           components.empty() ? nullptr : site.components.app_of(components),
                           site.settings.environment)),
-      streams(site.settings.shares ? name_streams(query->plan, components) : StreamNames()) {}
+      streams(name_streams(query->plan, components)) {}
 
 Draft Draft::of_new(const MemberSite& site, const QuerySpec& spec) {
   std::vector<std::string> all;
@@ -97,12 +137,21 @@ void Draft::share_out_tables(const MemberSite& site, RunLayout& layout) const {
         connector_of(*scan->table).read_policy.rows_per_second)
       continue;
     const auto keys = connector_of(*scan->table).splits_to_share(site.settings.environment);
-    if (!keys) continue;
+    if (!keys || needs_order(*query, *node, !keys->empty())) continue;
     SplitShare& share = layout.shares[index_of(node.get())];
     share.count = keys->empty() ? layout.readers : std::min(layout.readers, keys->size());
-    if (keys->size() > kMostListed) continue;
-    for (const std::string& key : *keys) share.listed.push_back(stable_hash(key));
-    std::ranges::sort(share.listed);
+    if (keys->size() <= kMostListed) share.listed = sorted_hashes(*keys);
+  }
+}
+
+void Draft::check_files(const MemberSite& site, const RunLayout& layout) const {
+  for (const auto& [index, share] : layout.shares) {
+    if (share.listed.empty()) continue;
+    const Table& table = *std::get<ScanNode>(query->nodes.at(index)->step).table;
+    const auto keys = connector_of(table).splits_to_share(site.settings.environment);
+    if (keys && std::ranges::includes(sorted_hashes(*keys), share.listed)) continue;
+    throw SqlError(table.definition.span, "this node lacks some of the table's files",
+                   "give all nodes the same files under --files");
   }
 }
 

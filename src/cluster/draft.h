@@ -36,10 +36,12 @@ struct Draft {
   Survey survey(const MemberSite& site, RunLayout& layout) const;
   // Gives each table as many readers as it has use for. It blocks.
   void share_out_tables(const MemberSite& site, RunLayout& layout) const;
+  // Throws SqlError if this node lacks a file that was shared out, which it would pass over.
+  void check_files(const MemberSite& site, const RunLayout& layout) const;
 
   std::vector<std::string> components;
   std::shared_ptr<const PreparedQuery> query;
-  StreamNames streams;
+  StreamNames streams;  // Also with --no-share, since other nodes may lend or borrow them.
 };
 
 uint64_t fingerprint_of(const Job& job);

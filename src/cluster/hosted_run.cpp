@@ -30,6 +30,8 @@ Trouble trouble_of(const std::exception_ptr& failure, bool is_outside) {
     return {Trouble::Kind::CutOff, loss.message};
   } catch (const Unavailable& outage) {
     return {Trouble::Kind::CutOff, hide_secrets(outage.message)};
+  } catch (const SqlError&) {
+    return {Trouble::Kind::Unfit, trouble.text};
   } catch (const RunError&) {
     return is_outside ? Trouble{Trouble::Kind::Outside, trouble.text} : trouble;
   } catch (...) {
@@ -82,12 +84,12 @@ bool HostedRun::tend() {
       bool is_done = prepare(*record) && open_slots();
       progress_.has_ended = true;
       for (auto& [number, slot] : slots_) is_done &= tend_slot(number, slot);
-      std::erase_if(slots_, [](const auto& entry) { return !entry.second.segment; });
-      compare_backlogs();
       if (is_done) progress_.step = orders_.step;
     } catch (...) {
       progress_.trouble = trouble_of(std::current_exception(), true);
     }
+    std::erase_if(slots_, [](const auto& entry) { return !entry.second.segment; });
+    compare_backlogs();
   }
   if (std::string news = encode_message(progress_); news != sent_)
     context_.mesh.send(leader_, sent_ = std::move(news));
@@ -97,11 +99,13 @@ bool HostedRun::tend() {
 bool HostedRun::prepare(const RunRecord& record) {
   if (kit_) return true;
   if (!compiling_) {
-    compiling_ = context_.errands.start(
-        [&site = context_.site, charter = record.charter, serial = record.serial] {
-          return std::make_shared<const Kit>(Draft(site, charter.spec, charter.components),
-                                             QueryStore(site.store, serial));
-        });
+    compiling_ = context_.errands.start([&site = context_.site, charter = record.charter,
+                                         serial = record.serial, layout = orders_.layout,
+                                         leads = leader_ == context_.self] {
+      Draft draft(site, charter.spec, charter.components);
+      if (!leads) draft.check_files(site, layout);
+      return std::make_shared<const Kit>(std::move(draft), QueryStore(site.store, serial));
+    });
   }
   if (!compiling_->ready()) return false;
   kit_ = compiling_->take();

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include <fmt/core.h>
+
 #include "engine/node/trial.h"
 #include "engine/watermark_flow.h"
 #include "plan/describe.h"
@@ -92,6 +94,10 @@ bool Intake::has_target(const Applicant& applicant) const {
          });
 }
 
+bool Intake::is_judged(const Applicant& applicant) const {
+  return !context_.site.settings.admits_all && has_target(applicant);
+}
+
 void Intake::add(std::shared_ptr<Applicant> applicant) {
   if (applicant->is_ready) return;
   if (applicant->draft.query->can_run_twice() &&
@@ -145,6 +151,10 @@ bool Intake::tend(Applicant& applicant) {
   if (!applicant.shapes) {
     if (board_.awaits_newcomer()) return false;
     list_shapes(applicant);
+    if ((applicant.verdict.refusal = overload_of_reader(applicant))) {
+      describe(applicant);
+      return true;
+    }
   }
   if (applicant.probe != 0) {
     const std::optional<Prober::Outcome> outcome = prober_.take_outcome(applicant.probe);
@@ -166,7 +176,7 @@ bool Intake::tend(Applicant& applicant) {
 
 // Only what starts at the present can join a stream.
 std::vector<Borrowing> Intake::find_borrowings(const Applicant& applicant) const {
-  if (!applicant.is_new) return {};
+  if (!applicant.is_new || !context_.site.settings.shares) return {};
   const Draft& draft = applicant.draft;
   const std::optional<int64_t> target_ms = applicant.charter.spec.latency_ms;
   const WatermarkGrain grain = grain_of(draft.query->nodes);
@@ -230,11 +240,22 @@ void Intake::list_shapes(Applicant& applicant) const {
   for (const size_t nodes : counts) applicant.shapes->push_back({nodes, false});
 }
 
+// Probes weigh whole nodes, and a reader runs on one worker.
+std::optional<Refusal> Intake::overload_of_reader(const Applicant& applicant) const {
+  const Cost cost = demands_of(applicant)[kReaders].cost;
+  if (!is_judged(applicant) || !applicant.has_one_reader || cost.is_elastic ||
+      cost.load <= kMostLoad)
+    return std::nullopt;
+  return Refusal{applicant.charter.spec.name,
+                 fmt::format("its one reader would need {:.0f}% of a worker", 100 * cost.load),
+                 "read less, or from a topic with several partitions"};
+}
+
 Probe Intake::probe_for(Applicant& applicant) const {
   Charter& charter = applicant.charter;
   const auto [count, borrows] = applicant.shapes->front();
   if (!borrows) charter.borrowings.clear();
-  const bool is_judged = !context_.site.settings.admits_all && has_target(applicant);
+  const bool is_judged = this->is_judged(applicant);
   Probe probe{context_.random.next(), context_.self, applicant.serial, charter.spec.name};
   if (charter.spec.latency_ms && is_judged)
     probe.target = static_cast<double>(*charter.spec.latency_ms) / 1e3;
@@ -258,15 +279,18 @@ Probe Intake::probe_for(Applicant& applicant) const {
     const auto& [exists, cost, bits] = demands[layer];
     ProbeStep step{candidates_for(applicant), charter.components, layer};
     const bool counts = is_judged && !demands[kReaders].cost.is_elastic;
-    if (counts) {
-      step.load = cost.load / nodes;
-      step.burst = cost.burst / nodes / workers;
-      step.turn = std::log(100) * cost.step + step.burst;
-    }
+    const size_t readers = applicant.has_one_reader ? 1 : count;
+    const bool is_alone = layer == kReaders && applicant.has_one_reader;
     for (size_t i = 0; layer == kShards && i < count; ++i)
-      step.inputs[lent.size() + i] = counts * bits / nodes / nodes;
+      step.inputs[lent.size() + i] =
+          (counts && i < readers) * bits / static_cast<double>(readers) / nodes;
     for (size_t i = 0; exists && i < count; ++i) {
       ProbeStep& added = probe.steps.emplace_back(step);
+      if (counts && (!is_alone || i == 0)) {
+        added.load = is_alone ? cost.load : cost.load / nodes;
+        added.burst = is_alone ? cost.burst : cost.burst / nodes / workers;
+        added.turn = std::log(100) * cost.step + added.burst;
+      }
       if (layer == kReaders && i == 0) added.inputs = lent;
       // Its nodes are counted, so shards go where the readers are.
       if (layer == kShards && (charter.takes_all_nodes || charter.spec.most_nodes > 0))

@@ -22,6 +22,8 @@ class Intake {
 
  private:
   bool has_target(const Applicant& applicant) const;
+  bool is_judged(const Applicant& applicant) const;
+  std::optional<Refusal> overload_of_reader(const Applicant& applicant) const;
   void begin_trial(Applicant& applicant);
   // Returns whether it is ready.
   bool tend(Applicant& applicant);

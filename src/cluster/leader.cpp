@@ -100,12 +100,17 @@ bool Leader::is_in_trouble(const RunRecord& record) {
     phase_ = Phase::Over;
     return true;
   }
-  if (record.wish != Wish::None && !wish_ns_) wish_ns_ = context_.now_ns;
+  if (record.wish == Wish::None && !record.next) {
+    wish_ns_.reset();
+  } else if (!wish_ns_) {
+    wish_ns_ = context_.now_ns;
+  }
   const int64_t patience_ns = record.wish == Wish::Cancel ? kCancelPatienceNs : kStopPatienceNs;
   // One that cannot take a last checkpoint ends at the one before.
-  if (wish_ns_ && (standing_.setbacks > 1 || context_.has_passed(*wish_ns_, patience_ns))) {
+  const bool is_hopeless = record.wish != Wish::None && standing_.setbacks > 1;
+  if (wish_ns_ && (is_hopeless || context_.has_passed(*wish_ns_, patience_ns))) {
     warn_("did not reach a last checkpoint in time, and ends at the one before");
-    grant_wish(false);
+    record.wish == Wish::None ? void(phase_ = Phase::Over) : grant_wish(false);
     return true;
   }
   for (const NodeId host : orders_.hosts) {
@@ -118,6 +123,11 @@ bool Leader::is_in_trouble(const RunRecord& record) {
     if (lost_.contains(host) || !context_.reaches(host) || !context_.view->member(host))
       trouble = {Trouble::Kind::CutOff, context_.view->name_of(host) + " was lost"};
     if (!trouble) continue;
+    if (trouble->kind == Trouble::Kind::Unfit && host != context_.self) {
+      standing_.unfit.insert(host);
+      trouble = {Trouble::Kind::CutOff, fmt::format("it must do without {}:\n{}",
+                                                    context_.view->name_of(host), trouble->text)};
+    }
     suffer(*trouble);
     return true;
   }
@@ -212,13 +222,8 @@ void Leader::prepare() {
     return grant_wish(false);
   if (!inherits_ && !takers.contains(context_.self)) return part();
   if (!inherits_ && board_.awaits_newcomer()) return;
-  const Charter& charter = claimed_.charter;
-  std::set<NodeId> present = claimed_.layout.nodes();
-  if (present.empty()) {
-    present.insert(charter.reader_nodes.begin(), charter.reader_nodes.end());
-    present.insert(charter.shard_nodes.begin(), charter.shard_nodes.end());
-  }
-  const std::vector<Hand> hands = hands_for(present, present.size());
+  const std::vector<Hand> hands =
+      hands_for(claimed_.layout.seats.empty() ? claimed_.charter.nodes() : claimed_.layout.nodes());
   start([this, &site = context_.site, record = claimed_, warn = warn_, hands, inherits = inherits_,
          run_id = context_.random.next(), shaped = shape(hands)]() -> Sequel {
     const auto ledger = std::make_shared<Ledger>(site, record, warn, run_id);

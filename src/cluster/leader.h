@@ -17,6 +17,7 @@ class Leader {
     int64_t setbacks = 0;  // Since the last checkpoint,
     int64_t failures = 0;  // and those of them that a server or the shared folder has caused.
     std::string reason;
+    std::set<NodeId> unfit;  // Its script does not work there.
   };
 
   Leader(MemberContext& context, Board& board, Standing& standing, Warner warn, int64_t serial);
@@ -84,7 +85,8 @@ class Leader {
   void conduct();
 
   // In leader_moves.cpp.
-  std::vector<Hand> hands_for(const std::set<NodeId>& present, size_t wanted) const;
+  std::set<NodeId> fit_takers() const;
+  std::vector<Hand> hands_for(const std::set<NodeId>& present) const;
   RunLayout shape(const std::vector<Hand>& hands) const;
   void deal_slots(const std::vector<Hand>& hands);
   std::vector<SlotMove> plan_moves(const RunRecord& record);
@@ -114,7 +116,7 @@ class Leader {
   Orders orders_;
   std::map<NodeId, Progress> progress_;
   std::set<NodeId> lost_;
-  std::optional<int64_t> wish_ns_;
+  std::optional<int64_t> wish_ns_;  // Since when it is to stop, or to be replaced.
 
   int64_t due_ns_ = 0;
   bool is_hurried_ = false;

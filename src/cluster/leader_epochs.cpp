@@ -120,7 +120,7 @@ void Leader::publish() {
     return [this, loans] {
       for (const Loan& loan : loans)
         context_.send(borrowers_[{loan.borrower, loan.borrowing}], loan);
-      standing_ = {};
+      standing_ = {.unfit = std::move(standing_.unfit)};
       orders_.committed = orders_.epoch;
       dispatch_arrivals(true);
       give_orders();

@@ -18,12 +18,21 @@ std::set<NodeId> nodes_of(const std::vector<Hand>& hands) {
 
 }  // namespace
 
-// As many as are wanted, or all, that can run it and all reach each other. Those that are present
-// come first. Those that it runs on just now are known to be linked.
-std::vector<Hand> Leader::hands_for(const std::set<NodeId>& present, size_t wanted) const {
+std::set<NodeId> Leader::fit_takers() const {
+  std::set<NodeId> takers = context_.view->takers(claimed_.charter.components);
+  std::erase_if(takers, [&](NodeId node) { return standing_.unfit.contains(node); });
+  return takers;
+}
+
+// Nodes that can run it and all reach each other: all, or as many as it was admitted to or has shed
+// to. Those that are present come first. Those that it runs on just now are known to be linked.
+std::vector<Hand> Leader::hands_for(const std::set<NodeId>& present) const {
   const Charter& charter = claimed_.charter;
-  std::vector<Hand> all =
-      board_.hands_of(context_.view->takers(charter.components), claimed_.serial);
+  const std::set<NodeId> takers = fit_takers();
+  const size_t wanted = std::max<size_t>(
+      charter.nodes().size(),
+      std::ranges::count_if(present, [&](NodeId node) { return takers.contains(node); }));
+  std::vector<Hand> all = board_.hands_of(takers, claimed_.serial);
   std::ranges::stable_partition(all, [&](const Hand& hand) { return present.contains(hand.node); });
   std::set<NodeId> company = orders_.hosts;
   company.insert(context_.self);
@@ -71,6 +80,9 @@ void Leader::deal_slots(const std::vector<Hand>& hands) {
     if (own.empty() || own.size() < chosen.size() || charter.takes_all_nodes ||
         !claimed_.layout.seats.empty())
       own = hands;
+    // The first gets a table's only reader.
+    std::ranges::stable_partition(
+        own, [&](Hand hand) { return !chosen.empty() && hand.node == chosen[0]; });
     const std::vector<NodeId> nodes = deal(slots.size(), own);
     for (size_t i = 0; i < slots.size(); ++i) layout.seats[slots[i]] = {nodes[i], layout.start};
   };
@@ -87,16 +99,15 @@ void Leader::hear(NodeId, const ShedRequest& request) {
 std::vector<SlotMove> Leader::plan_moves(const RunRecord& record) {
   RunLayout& layout = orders_.layout;
   const std::set<NodeId> present = layout.nodes();
-  const std::vector<Hand> hands = hands_for(present, present.size());
-  const std::set<NodeId> takers = context_.view->takers(claimed_.charter.components);
+  const std::vector<Hand> hands = hands_for(present);
+  const std::set<NodeId> takers = fit_takers();
   const bool may_stay = takers.contains(context_.self);
   if (hands.empty() || (!may_stay && !layout.moves_live)) ending_ = Ending::Parting;
   if (ending_ == Ending::None && has_outgrown(record)) ending_ = Ending::Renewal;
   if (ending_ != Ending::None) return {};
 
   std::erase_if(layout.welcomed, [&](NodeId node) { return !takers.contains(node); });
-  std::set<NodeId> newcomers =
-      claimed_.charter.takes_all_nodes ? nodes_of(hands) : std::set<NodeId>();
+  std::set<NodeId> newcomers = nodes_of(hands);
   std::erase_if(newcomers, [&](NodeId node) { return layout.welcomed.contains(node); });
   std::map<size_t, NodeId> kinds[2];
   for (const auto& [slot, seat] : layout.seats) kinds[slot >= layout.shards][slot] = seat.node;
@@ -111,8 +122,10 @@ std::vector<SlotMove> Leader::plan_moves(const RunRecord& record) {
   const auto is_linked = [&](NodeId host) { return board_.are_linked(shed->to, host); };
   if (moves.empty() && shed && layout.seats.contains(shed->slot) &&
       layout.seats[shed->slot].node != shed->to && takers.contains(shed->to) &&
-      std::ranges::all_of(orders_.hosts, is_linked))
+      std::ranges::all_of(orders_.hosts, is_linked)) {
+    layout.welcomed.insert(shed->to);
     return {*shed};
+  }
   std::map<size_t, int64_t> sizes;
   for (const auto& [node, figures] : board_.figures_of(record)) {
     for (const SlotFigures& slot : figures->slots) sizes[slot.slot] = slot.state_bytes;

@@ -55,6 +55,7 @@ struct Trouble {
     Fatal,
     Outside,  // A server or the shared folder failed, and may not next time.
     CutOff,   // It must start again, and nothing is wrong with it.
+    Unfit,    // Its script does not work on this node, and may on others.
   };
 
   Kind kind = Kind::Fatal;

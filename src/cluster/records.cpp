@@ -13,6 +13,12 @@ constexpr FileHeading heading_of(const StoredCheckpoint*) { return {"WEIRCLCK", 
 
 }  // namespace
 
+std::set<NodeId> Charter::nodes() const {
+  std::set<NodeId> all(reader_nodes.begin(), reader_nodes.end());
+  all.insert(shard_nodes.begin(), shard_nodes.end());
+  return all;
+}
+
 std::set<NodeId> RunLayout::nodes() const {
   std::set<NodeId> all;
   for (const auto& [slot, seat] : seats) all.insert(seat.node);

@@ -83,6 +83,8 @@ struct RunLayout {
 
 // What was admitted.
 struct Charter {
+  std::set<NodeId> nodes() const;
+
   QuerySpec spec;
   std::vector<std::string> components;
   std::set<std::string> publications;

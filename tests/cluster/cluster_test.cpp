@@ -48,6 +48,7 @@ class Cluster : public testing::Test {
   }
 
   MemoryStorage storage;
+  MemoryStorage other_files;
   SimulatedCluster cluster{storage, {.least_shards = 8}};
 };
 
@@ -202,12 +203,95 @@ TEST_F(Cluster, TwoRequestsForOneNameAdmitOne) {
   EXPECT_THROW(cluster[1]->decide(*second), Conflict);
 }
 
+TEST_F(Cluster, ATableHasOneReaderWhereItsOrderMatters) {
+  for (const char* file : {"1", "2", "3"}) storage.write(std::string("in/") + file, "1,1\n");
+  cluster.start_all(2);
+  const auto nodes_that_read = [&](const std::string& statement) {
+    // The generator keeps it running.
+    cluster.submit("q", trades() +
+                            "CREATE TABLE f (k INT, v BIGINT) WITH ('connector' = 'filesystem', "
+                            "'path' = 'in', 'format' = 'csv');"
+                            "CREATE TABLE s (k INT, v BIGINT) WITH ('connector' = 'stream');"
+                            "CREATE TABLE b (k INT, v BIGINT) WITH ('connector' = 'blackhole');"
+                            "INSERT INTO b SELECT price, `time` FROM t;" +
+                            statement);
+    cluster.run_for(300);
+    size_t nodes = 0;
+    for (const Step& step : cluster.query("q").steps) {
+      if (step.role == JobOperator::Role::Source) nodes = std::max(nodes, step.nodes.size());
+    }
+    cluster[0]->cancel("q");
+    cluster.settle("q");
+    return nodes;
+  };
+  EXPECT_EQ(nodes_that_read("INSERT INTO b SELECT k, SUM(v) FROM f GROUP BY k"), 2);
+  EXPECT_EQ(nodes_that_read("INSERT INTO b SELECT k, LAST_VALUE(v) FROM f GROUP BY k"), 1);
+  EXPECT_EQ(nodes_that_read("INSERT INTO b SELECT * FROM f LIMIT 2"), 1);
+  EXPECT_EQ(nodes_that_read("INSERT INTO s SELECT * FROM f"), 1);
+}
+
+TEST_F(Cluster, AQueryKeepsToItsNumberOfNodesThroughDrainsAndLosses) {
+  cluster.start_all(4);
+  cluster.submit("q", times("q"), 2);
+  // Before the sizes of slots are known, they move one by one.
+  const size_t drained = leader_of("q");
+  cluster[0]->drain(SimulatedCluster::name_of(drained), false);
+  cluster.run_for(1'000);
+  EXPECT_THAT(cluster.placement("q"), SizeIs(2));
+
+  const size_t last = leader_of("q");
+  for (const size_t node : cluster.awake()) {
+    if (node != last) cluster.kill(node);
+  }
+  cluster.run_for(1'000);
+  EXPECT_THAT(cluster.placement("q"), SizeIs(1));
+  cluster.start(4);
+  cluster.start(5);
+  cluster.run_for(1'000);
+  EXPECT_THAT(cluster.placement("q"), AllOf(SizeIs(2), Each(Pair(testing::_, 512))));
+  expect_whole("q", 3'000);
+}
+
+TEST_F(Cluster, NodesMayDifferInWhetherTheyShare) {
+  cluster.start_all(1);
+  cluster.submit("lender", counts("lender"));
+  cluster.submit("borrower", counts("borrower"));
+  cluster.start(1, 1, {.shares = false});
+  cluster.run_for(300);
+  cluster[0]->drain("node-0", false);
+  cluster.run_for(2'000);
+  for (const char* name : {"borrower", "lender"}) {
+    EXPECT_THAT(cluster.placement(name), ElementsAre(Key("node-1")));
+    cluster.stop(name);
+    EXPECT_THAT(output_of(storage, name), SizeIs(testing::Ge(40)));
+  }
+  EXPECT_THAT(cluster.warnings, IsEmpty());
+}
+
+TEST_F(Cluster, ANodeThatLacksAFileIsLeftOut) {
+  for (const char* file : {"1", "2", "3", "4"}) {
+    storage.write(std::string("in/") + file, file);
+    if (*file <= '2') other_files.write(std::string("in/") + file, file);
+  }
+  cluster.start_all(1);
+  cluster.submit("endless", trades() +
+                                "CREATE TABLE f (k BIGINT) WITH ('connector' = 'filesystem', "
+                                "'path' = 'in', 'format' = 'csv');" +
+                                into("endless", "SELECT k FROM f UNION ALL SELECT `time` FROM t"));
+  cluster.start(1, 1, {.own_files = &other_files});
+  cluster.run_for(1'000);
+  EXPECT_THAT(cluster.warnings,
+              ElementsAre(AllOf(HasSubstr("without node node-1"), HasSubstr("lacks some"))));
+  EXPECT_EQ(cluster.query("endless").state, QueryState::Running);
+  EXPECT_THAT(cluster.placement("endless"), ElementsAre(Key("node-0")));
+}
+
 TEST(ClusterWithPlugins, AQueryRunsOnlyWhereItsComponentIs) {
   App app;
   app.function("twice", [](int64_t n) { return 2 * n; });
   MemoryStorage storage;
   SimulatedCluster cluster(storage, {.app = app.graph()});
-  for (size_t node = 0; node < 3; ++node) cluster.start(node, 1, node < 2);
+  for (size_t node = 0; node < 3; ++node) cluster.start(node, 1, {.lacks_app = node == 2});
   cluster.run_for(50);
   cluster.submit("with", trades() + "SELECT DISTINCT twice(`time`) FROM t");
   cluster.submit("without", trades() + "SELECT DISTINCT `time` FROM t");

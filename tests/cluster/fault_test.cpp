@@ -147,6 +147,13 @@ bool await_state(SimulatedCluster& cluster, const std::string& name, QueryState 
   return cluster.run_until(is_there, 30'000) && cluster[kNodes]->query(name).state == state;
 }
 
+std::string story_of(SimulatedCluster& cluster, const std::string& name) {
+  const QueryStatus query = cluster[kNodes]->query(name);
+  return fmt::format("{} in generation {} at checkpoint {}, with {} rows read. {} {}",
+                     name_of(query.state), query.generation, query.checkpoint, query.rows.read,
+                     query.diagnosis.text, testing::PrintToString(cluster.warnings));
+}
+
 void stop_in_the_end(SimulatedCluster& cluster, const std::string& name) {
   cluster[kNodes]->stop(name);
   EXPECT_TRUE(await_state(cluster, name, QueryState::Stopped));
@@ -196,7 +203,7 @@ void compare_with_one_node(const std::function<std::string(MemoryStorage&, bool)
     stop_in_the_end(cluster, "q");
   }
   ASSERT_TRUE(await_state(cluster, "q", is_endless ? QueryState::Stopped : QueryState::Finished))
-      << testing::PrintToString(cluster.warnings);
+      << story_of(cluster, "q");
   EXPECT_EQ(table_in(committed_files(storage, "out")), table_in(committed_files(alone, "out")))
       << testing::PrintToString(cluster.warnings);
   mischief.expect_all_kept(storage);

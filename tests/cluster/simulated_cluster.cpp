@@ -13,13 +13,14 @@ constexpr int64_t kUpkeepNs = kNanosPerMilli;
 }  // namespace
 
 SimulatedCluster::Process::Process(SimulatedCluster& cluster, size_t number, size_t workers,
-                                   bool has_app)
+                                   const NodeQuirks& quirks)
     : scheduler(workers, cluster.clock_),
       directory(cluster.ensemble),
       port(cluster.wires, name_of(number)),
       member(scheduler, directory, port,
              {.node = {.connectors = fake_connectors(),
-                       .environment = {cluster.storage_, *cluster.output_,
+                       .environment = {quirks.own_files ? *quirks.own_files : cluster.storage_,
+                                       *cluster.output_,
                                        [&cluster, number](const std::string& text) {
                                          cluster.warnings.push_back(fmt::format(
                                              "{} {}: {}", cluster.now() - SimulatedJob::kNow,
@@ -29,10 +30,11 @@ SimulatedCluster::Process::Process(SimulatedCluster& cluster, size_t number, siz
                        .checkpoint_interval_ms = cluster.setup_.interval_ms,
                        .batch_rows = cluster.setup_.schedule.batch_rows,
                        .quota_bytes = 4 << 20,
+                       .shares = quirks.shares,
                        .layers = {.inline_bytes = cluster.setup_.inline_bytes},
                        .sample_interval_ms = 200},
               .store = *cluster.store_,
-              .components = has_app && cluster.setup_.app
+              .components = !quirks.lacks_app && cluster.setup_.app
                                 ? Components{{{"app", "app.so"}},
                                              [&cluster](const auto&) { return cluster.setup_.app; }}
                                 : Components(),
@@ -73,8 +75,8 @@ std::vector<size_t> SimulatedCluster::awake() const {
   return numbers;
 }
 
-void SimulatedCluster::start(size_t number, size_t workers, bool has_app) {
-  processes_[number] = std::make_unique<Process>(*this, number, workers, has_app);
+void SimulatedCluster::start(size_t number, size_t workers, const NodeQuirks& quirks) {
+  processes_[number] = std::make_unique<Process>(*this, number, workers, quirks);
 }
 
 void SimulatedCluster::start_all(size_t count) {

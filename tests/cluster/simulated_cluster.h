@@ -18,6 +18,13 @@ struct ClusterSetup {
   GraphPtr app = {};
 };
 
+// How one node differs from the others.
+struct NodeQuirks {
+  bool lacks_app = false;
+  bool shares = true;
+  MemoryStorage* own_files = nullptr;
+};
+
 // Processes of `weir serve --zookeeper`, their directory, their network and their shared folder, in
 // one thread and in an order that a seed fixes.
 class SimulatedCluster {
@@ -25,7 +32,7 @@ class SimulatedCluster {
   static constexpr int64_t kTimeoutMs = 300;
 
   struct Process {
-    Process(SimulatedCluster& cluster, size_t number, size_t workers, bool has_app);
+    Process(SimulatedCluster& cluster, size_t number, size_t workers, const NodeQuirks& quirks);
     Member* operator->() { return &member; }
     bool step(Random& random);
 
@@ -45,7 +52,7 @@ class SimulatedCluster {
   bool is_up(size_t number) const { return processes_.contains(number); }
   Timestamp now() const { return clock_.now(); }
 
-  void start(size_t number, size_t workers = 1, bool has_app = true);
+  void start(size_t number, size_t workers = 1, const NodeQuirks& quirks = {});
   // Returns once nodes 0 to `count` - 1 are members.
   void start_all(size_t count);
   void kill(size_t number, bool is_silent = false);

@@ -1,11 +1,12 @@
 """A cluster that loses a node while it writes to PostgreSQL, or keeps its state in S3."""
 
+import socket
 from collections import Counter
 
 from cluster_test import FileOutput, FlowTest
 from kafka_support import Kafka
 from postgres_support import Postgres
-from support import unique
+from support import unique, with_options
 
 
 class PostgresOutput:
@@ -48,6 +49,29 @@ class Stores(FlowTest):
 
     def test_a_postgres_sink(self):
         self.survive_a_kill(PostgresOutput())
+
+    def test_a_stuck_query_is_replaced_and_its_shards_share_connections(self):
+        postgres, table = Postgres(), unique("counts")
+        postgres.psql(f"CREATE TABLE {table} (ticker TEXT PRIMARY KEY, n BIGINT)")
+        right = postgres.options(table)
+        deaf = self.enterContext(socket.socket())
+        deaf.bind(("127.0.0.1", 0))
+        wrong = right | {"url": f"jdbc:postgresql://127.0.0.1:{deaf.getsockname()[1]}/weir"}
+
+        def script(options):
+            return f"""
+            CREATE TEMPORARY TABLE t (ticker STRING)
+            WITH ('connector' = 'trades', 'rows-per-second' = '1000', 'tickers' = '500');
+            CREATE TEMPORARY TABLE counts (ticker STRING PRIMARY KEY NOT ENFORCED, n BIGINT)
+            {with_options(options)};
+            INSERT INTO counts SELECT ticker, COUNT(*) FROM t GROUP BY ticker"""
+
+        (node,) = self.add_nodes(1, {"--zookeeper-timeout": "2min"})
+        node.submit("counts", script(wrong))
+        node.client("submit", "--replace", "--name", "counts", "-e", script(right))
+        self.until(lambda: postgres.psql(f"SELECT COUNT(*) FROM {table}") == "500", "all tickers")
+        others = f"pg_stat_activity WHERE query LIKE '%{table}%' AND pid <> pg_backend_pid()"
+        self.until(lambda: 1 <= int(postgres.psql(f"SELECT COUNT(*) FROM {others}")) <= 5, "few")
 
     def test_checkpoints_in_s3(self):
         self.survive_a_kill(FileOutput(self.files), self.use_s3())

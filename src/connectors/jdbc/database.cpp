@@ -33,22 +33,63 @@ const char* hint_for(const PgRefusal& refusal) {
 
 }  // namespace
 
-PgDatabase::PgDatabase(std::shared_ptr<const JdbcSettings> settings,
+std::unique_ptr<PgSession> PgPool::take() {
+  const std::lock_guard lock(mutex_);
+  if (idle_.empty()) return nullptr;
+  std::unique_ptr<PgSession> session = std::move(idle_.back());
+  idle_.pop_back();
+  return session;
+}
+
+void PgPool::give_back(std::unique_ptr<PgSession> session) {
+  const std::lock_guard lock(mutex_);
+  if (idle_.size() <= kMostLanes) idle_.push_back(std::move(session));
+}
+
+void PgPool::drop_idle() {
+  const std::lock_guard lock(mutex_);
+  idle_.clear();
+}
+
+void PgPool::enqueue(Scheduler& scheduler, Chore chore) {
+  {
+    const std::lock_guard lock(mutex_);
+    waiting_.push_back(std::move(chore));
+    if (lanes_ == kMostLanes) return;
+    ++lanes_;
+  }
+  scheduler.submit_blocking([self = shared_from_this()] {
+    while (const Chore next = self->next_chore()) next();
+  });
+}
+
+Chore PgPool::next_chore() {
+  const std::lock_guard lock(mutex_);
+  if (waiting_.empty()) {
+    --lanes_;
+    return nullptr;
+  }
+  Chore next = std::move(waiting_.front());
+  waiting_.pop_front();
+  return next;
+}
+
+PgDatabase::PgDatabase(std::shared_ptr<const JdbcSettings> settings, std::shared_ptr<PgPool> pool,
                        const RunEnvironment& environment, const RunControl& control,
                        const Clock& clock)
     : settings_(std::move(settings)),
+      pool_(std::move(pool)),
       control_(control),
       outage_(fmt::format("{} for table {}", settings_->shown_server, quote(settings_->table.name)),
               environment, control, clock),
       answer_timeout_ms_(settings_->answer_timeout_ms) {}
 
 std::unique_ptr<PgSession> PgDatabase::open() {
-  if (const std::lock_guard lock(mutex_); !idle_.empty()) {
-    std::unique_ptr<PgSession> session = std::move(idle_.back());
-    idle_.pop_back();
-    return session;
-  }
-  return std::make_unique<PgSession>(*settings_, [this](int64_t waited_ms) { watch(waited_ms); });
+  const auto own_watch = [this](int64_t waited_ms) { watch(waited_ms); };
+  std::unique_ptr<PgSession> session = pool_->take();
+  if (!session) return std::make_unique<PgSession>(*settings_, own_watch);
+  session->watch = own_watch;
+  return session;
 }
 
 // A slow statement is reported as an outage is, but left to run. One that is dropped gets twice as
@@ -78,7 +119,7 @@ void PgDatabase::check_early(const Work& check) {
   try {
     std::unique_ptr<PgSession> session = open();
     check(*session);
-    idle_.push_back(std::move(session));
+    pool_->give_back(std::move(session));
   } catch (const Unavailable&) {
     was_away_early_ = true;
   } catch (const PgRefusal& refusal) {
@@ -91,8 +132,7 @@ void PgDatabase::check_early(const Work& check) {
 void PgDatabase::run(int retries, const Work& work) {
   std::unique_ptr<PgSession> session;
   run(session, retries, work);
-  const std::lock_guard lock(mutex_);
-  idle_.push_back(std::move(session));
+  pool_->give_back(std::move(session));
 }
 
 void PgDatabase::run(std::unique_ptr<PgSession>& session, int retries, const Work& work) {
@@ -103,7 +143,7 @@ void PgDatabase::run(std::unique_ptr<PgSession>& session, int retries, const Wor
       return outage_.note_success();
     } catch (const Unavailable& cause) {
       session.reset();
-      drop_idle();
+      pool_->drop_idle();  // They are likely to be as dead.
       // What a LIMIT left behind must not keep the process alive.
       if (control_.finished()) throw;
       outage_.pause(
@@ -118,40 +158,11 @@ void PgDatabase::run(std::unique_ptr<PgSession>& session, int retries, const Wor
   }
 }
 
-// They are likely to be as dead as the one that failed.
-void PgDatabase::drop_idle() {
-  const std::lock_guard lock(mutex_);
-  idle_.clear();
-}
-
 RunError PgDatabase::explain(const PgRefusal& refusal) const {
   return RunError(
       fmt::format("{}, for table {}: {}", settings_->shown_server, quote(settings_->table.name),
                   settings_->fit_to_show(refusal.message)),
       refusal.hint.empty() ? hint_for(refusal) : refusal.hint, {}, settings_->table.span);
-}
-
-void PgDatabase::enqueue(Scheduler& scheduler, Chore chore) {
-  {
-    const std::lock_guard lock(mutex_);
-    waiting_.push_back(std::move(chore));
-    if (lanes_ == kMostLanes) return;
-    ++lanes_;
-  }
-  scheduler.submit_blocking([self = shared_from_this()] {
-    while (const Chore next = self->next_chore()) next();
-  });
-}
-
-Chore PgDatabase::next_chore() {
-  const std::lock_guard lock(mutex_);
-  if (waiting_.empty()) {
-    --lanes_;
-    return nullptr;
-  }
-  Chore next = std::move(waiting_.front());
-  waiting_.pop_front();
-  return next;
 }
 
 }  // namespace weir

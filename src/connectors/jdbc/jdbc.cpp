@@ -41,20 +41,24 @@ class Jdbc final : public Connector {
   }
 
  private:
-  // All that one job does with the table shares connections, and speaks of an outage once.
+  // All that one job does with the table speaks of an outage once. On a cluster a query is many
+  // jobs, which share their connections.
   template <typename Request>
   std::shared_ptr<PgDatabase> database(const Request& request, const Clock& clock) const {
     const std::lock_guard lock(mutex_);
     std::shared_ptr<PgDatabase> shared = latest_.lock();
     if (shared && &shared->control() == &request.control) return shared;
+    std::shared_ptr<PgPool> pool = pool_.lock();
+    if (!pool) pool_ = pool = std::make_shared<PgPool>();
     latest_ = shared =
-        std::make_shared<PgDatabase>(settings_, request.environment, request.control, clock);
+        std::make_shared<PgDatabase>(settings_, pool, request.environment, request.control, clock);
     return shared;
   }
 
   std::shared_ptr<const JdbcSettings> settings_;
   mutable std::mutex mutex_;
   mutable std::weak_ptr<PgDatabase> latest_;
+  mutable std::weak_ptr<PgPool> pool_;
 };
 
 }  // namespace

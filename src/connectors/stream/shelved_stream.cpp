@@ -229,13 +229,14 @@ class ShelfCommitter final : public Committer {
     in.expect_version(kStateVersion);
     const int64_t number = in.number();
     const std::string& rows = prepared.common.at(1);
-    if (number <= last_number()) {
-      if (files_.read(number).value_or(rows) == rows) return;
+    const std::optional<std::string> there = files_.read(number);
+    if (there && there != rows) {
       throw RunError(
           fmt::format("another query has written the stream {} in this one's place", quote(name_)),
           "cancel this query, and submit it again");
     }
-    files_.write(number, rows, writer_);
+    if (number <= last_number()) return;
+    if (!there) files_.write(number, rows, writer_);
     kept_.emplace_back(number, clock_.steady_ns());
     for (; kept_.front().second + kKeptNs < clock_.steady_ns(); kept_.pop_front())
       files_.remove(kept_.front().first);
