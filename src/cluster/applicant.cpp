@@ -97,10 +97,12 @@ Verdict Applicant::enrol(Registry& registry) {
     return verdict;
   }
   const Warner ignore = [](const std::string&) {};
-  check_streams(*registry.refresh(), *draft.query, ignore);
+  const auto check = [&](const ClusterView& view) { check_streams(view, *draft.query, ignore); };
+  if (!is_new) check(*registry.refresh());
   const NodeId leader =
       (charter.shard_nodes.empty() ? charter.reader_nodes : charter.shard_nodes)[0];
-  if (is_new && !registry.add_query({.serial = serial, .charter = charter, .leader = leader}))
+  if (is_new &&
+      !registry.add_query({.serial = serial, .charter = charter, .leader = leader}, check))
     check_intent(spec.name, Intent::Add, QueryState::Running, true, ignore);
   const auto renew = [&](RunRecord& record) {
     check_intent(spec.name, application.intent, record.state, is_changing(record), ignore);

@@ -51,27 +51,36 @@ void Coordinator::balance() {
   std::map<NodeId, Shedder::Load> loads;
   for (const auto& [node, listed] : view.members) loads[node] = board_.load_of(node);
   std::vector<Shedder::Slot> slots;
+  std::set<size_t> whole_shares;  // Among those.
   for (const auto& [serial, listed] : view.queries) {
     const RunRecord& record = *listed.record;
     if (record.state != QueryState::Running || !record.layout.moves_live) continue;
     const std::set<NodeId> hosts = record.layout.nodes();
     const size_t most = record.charter.spec.most_nodes;
-    std::set<NodeId> takers = view.takers(record.charter.components);
-    std::erase_if(takers, [&](NodeId node) {
-      const bool is_one_too_many =
-          most > 0 && hosts.size() >= most && hosts.size() < record.layout.seats.size();
-      return !context_.reaches(node) || (is_one_too_many && !hosts.contains(node));
-    });
+    const bool is_at_limit = most > 0 && hosts.size() >= most;
+    std::set<NodeId> takers, outsiders;
+    for (const NodeId node : view.takers(record.charter.components)) {
+      if (context_.reaches(node))
+        (is_at_limit && !hosts.contains(node) ? outsiders : takers).insert(node);
+    }
     for (const auto& [node, figures] : board_.figures_of(record)) {
-      for (const SlotFigures& slot : figures->slots)
+      double load = 0;
+      for (const SlotFigures& slot : figures->slots) {
         slots.push_back({serial, slot.slot, node, slot.load, takers});
+        load += slot.load;
+      }
+      // It may have no more nodes, but it may have another in place of this one.
+      if (figures->slots.empty() || outsiders.empty()) continue;
+      whole_shares.insert(slots.size());
+      slots.push_back({serial, figures->slots[0].slot, node, load, outsiders});
     }
   }
   const std::optional<SlotMove> move = shedder_.look(loads, slots, context_.now_ns);
   if (!move) return;
   const Shedder::Slot& slot = slots[move->slot];
   const RunRecord& record = *view.query(slot.query);
-  context_.send(record.leader, ShedRequest{record.key(), slot.number, move->to});
+  context_.send(record.leader, ShedRequest{record.key(), slot.number, move->to,
+                                           whole_shares.contains(move->slot)});
 }
 
 }  // namespace weir

@@ -29,13 +29,19 @@ std::vector<uint64_t> sorted_hashes(const std::vector<std::string>& keys) {
   return hashes;
 }
 
+template <typename Aggregation>
+bool has_order_sensitive_call(const Aggregation& step) {
+  return std::ranges::any_of(step.aggregates, [](const AggregateCall& call) {
+    return call.aggregate.function->traits().order_sensitive;
+  });
+}
+
 // Whether its final result is the same for any order of its input's rows.
 bool ignores_order(const PlanNode& node) {
-  if (const auto* aggregate = std::get_if<AggregateNode>(&node.step)) {
-    return std::ranges::none_of(aggregate->aggregates, [](const AggregateCall& call) {
-      return call.aggregate.function->traits().order_sensitive;
-    });
-  }
+  if (const auto* aggregate = std::get_if<AggregateNode>(&node.step))
+    return !has_order_sensitive_call(*aggregate);
+  if (const auto* aggregate = std::get_if<WindowAggregateNode>(&node.step))
+    return !has_order_sensitive_call(*aggregate);
   if (is_a<SinkNode>(node)) return node.inputs[0]->updates || ordering_key(node).empty();
   return is_a<CalcNode>(node) || is_a<UnionNode>(node) || is_a<ExpandNode>(node) ||
          is_a<UnnestNode>(node) || is_a<JoinNode>(node) || is_a<LookupJoinNode>(node);
@@ -44,15 +50,21 @@ bool ignores_order(const PlanNode& node) {
 // Whether several readers of a table would spoil an order that something goes by. Files are read in
 // order of their paths, unless by time. A stream's readers make their watermarks from its order.
 bool needs_order(const PreparedQuery& query, const PlanNode& scan, bool is_listed) {
-  const auto& watermark = std::get<ScanNode>(scan.step).watermark;
-  const bool is_by_path = is_listed && !(watermark && watermark->value);
-  std::set<const PlanNode*> reached = {&scan};
+  const auto& step = std::get<ScanNode>(scan.step);
+  const bool has_order = connector_of(*step.table).is_one_sequence() ||
+                         (is_listed && !(step.watermark && step.watermark->value));
+  // Whether each step's rows still come in that order. A window's do not.
+  std::map<const PlanNode*, bool> reached = {{&scan, has_order}};
   for (const PlanPtr& node : query.nodes) {
-    const auto is_reached = [&](const PlanPtr& input) { return reached.contains(input.get()); };
-    if (std::ranges::none_of(node->inputs, is_reached)) continue;
-    reached.insert(node.get());
+    std::optional<bool> is_ordered;
+    for (const PlanPtr& input : node->inputs) {
+      if (reached.contains(input.get()))
+        is_ordered = is_ordered.value_or(false) || reached[input.get()];
+    }
+    if (!is_ordered) continue;
+    reached[node.get()] = *is_ordered && !is_a<WindowAggregateNode>(*node);
     const auto* sink = std::get_if<SinkNode>(&node->step);
-    if ((is_by_path && !ignores_order(*node)) ||
+    if ((*is_ordered && !ignores_order(*node)) ||
         (sink && sink->table && connector_of(*sink->table).has_one_writer()))
       return true;
   }

@@ -228,6 +228,10 @@ bool HostedRun::tend_slot(size_t number, Slot& slot) {
 
 bool HostedRun::take_part(size_t number, Slot& slot) {
   Segment& segment = *slot.segment;
+  if (orders_.phase != Phase::Announced && slot.confirmed < slot.announced) {
+    slot.confirmed = slot.announced;
+    slot.wiring->confirm_ways();
+  }
   if (std::optional<Segment::Stored> stored = segment.take_stored()) {
     slot.after_commit = std::move(stored->written.after_commit);
     const Timestamp time = std::max(context_.site.scheduler.clock().now(), orders_.not_before);

@@ -42,7 +42,8 @@ class HostedRun {
     std::shared_ptr<Segment> segment;
     std::optional<Pending<Snapshot>> loading;
     // The last checkpoint for which each has been done.
-    int64_t announced = since, triggered = since, begun = since, committed = since;
+    int64_t announced = since, confirmed = since, triggered = since, begun = since,
+            committed = since;
     std::vector<std::function<void()>> after_commit;
   };
 

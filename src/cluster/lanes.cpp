@@ -57,6 +57,8 @@ class Mailbox {
     int64_t cost = 0;
     int64_t next_leg = 0;
     int64_t sent_ns = 0;
+    int64_t place = 0;  // Among those that its sender has sent on that leg.
+    bool follows_gap = false;
   };
 
   struct Sender {
@@ -91,6 +93,8 @@ class Mailbox {
       leg.connection = sender.connection;
       leg.token = sender.token;
     }
+    if (sender.connection)
+      letter.follows_gap = letter.place != leg.counts[{sender.connection.get(), sender.token}]++;
     leg.letters.push_back(std::move(letter));
     ++waiting_;
     if (life_ && number == leg_ && leg.letters.size() == 1) life_->wake(*reader_);
@@ -130,6 +134,8 @@ class Mailbox {
     std::shared_ptr<Credit> local;
     ConnectionPtr connection;
     int64_t token = 0;
+    // A sender that has ended and moved has two tokens.
+    std::map<std::pair<const Connection*, int64_t>, int64_t> counts;
   };
 
   std::mutex mutex_;
@@ -153,6 +159,7 @@ class LaneReader final : public Input {
     if (is_closed_) return Element::end();
     std::optional<Mailbox::Letter> letter = mailbox_->take(most_owed_);
     if (!letter) return std::nullopt;
+    if (letter->follows_gap) throw LostStream("a message from another node did not arrive");
     Element& element = letter->element;
     if (ByteReader in(letter->bytes); !in.done()) element = read_element(in, letter->sent_ns);
     // A sender that has moved may start lower.
@@ -221,13 +228,15 @@ void Switchboard::carry(const ConnectionPtr& from, std::string_view message, int
   }
   const LaneName name{{in.number(), in.number()}, in.number(), in.number()};
   const int64_t next_leg = in.number();
+  const int64_t place = in.number();
   if (const std::shared_ptr<Mailbox> box = mailbox(name.run, name.channel)) {
     box->put(name.leg,
              {{},
               std::string(in.raw(in.remaining())),
               std::ssize(message) + kLetterBytes,
               next_leg,
-              clock_.steady_ns() - delay_ns},
+              clock_.steady_ns() - delay_ns,
+              place},
              {nullptr, from, token});
   }
 }
@@ -270,13 +279,14 @@ void LaneWriter::send(Element element) {
   if (!is_end && !element.is(Element::Kind::Rows)) is_idle_ = element.is(Element::Kind::Idle);
   transmit(std::move(element));
   has_ended_ |= is_end;
-  if (is_end && next_) turn();
+  if (is_end && next_ && is_next_confirmed_) turn();
 }
 
 void LaneWriter::send_barrier(int64_t number, int64_t value) {
   const std::lock_guard lock(mutex_);
   transmit(Element::barrier(value), number);
   name_.leg = number;
+  sent_on_leg_ = 0;
   has_halted_ |= end_.control.halts_at(number);
   if (next_) turn();
 }
@@ -285,7 +295,13 @@ void LaneWriter::redirect(int64_t barrier, Way way) {
   const std::lock_guard lock(mutex_);
   if (way.node == way_.node) return;
   next_.emplace(barrier, std::move(way));
-  if (has_ended_) turn();
+  is_next_confirmed_ = false;
+}
+
+void LaneWriter::confirm_way() {
+  const std::lock_guard lock(mutex_);
+  is_next_confirmed_ = true;
+  if (next_ && has_ended_) turn();
 }
 
 void LaneWriter::take_way(Way way) {
@@ -296,6 +312,7 @@ void LaneWriter::take_way(Way way) {
 void LaneWriter::turn() {
   auto [leg, way] = *std::exchange(next_, std::nullopt);
   name_.leg = leg;
+  sent_on_leg_ = 0;
   take_way(std::move(way));
   credit_->lend(kMovingAllowance * limit_bytes_);
   if (watermark_ != kNoWatermark) transmit(Element::watermark(watermark_));
@@ -314,8 +331,8 @@ void LaneWriter::transmit(Element element, int64_t next_leg) {
     return;
   }
   frame_.assign(1, static_cast<char>(WireKind::Lane));
-  for (const int64_t number :
-       {token_, name_.run.serial, name_.run.generation, name_.channel, name_.leg, next_leg})
+  for (const int64_t number : {token_, name_.run.serial, name_.run.generation, name_.channel,
+                               name_.leg, next_leg, sent_on_leg_++})
     put_number(frame_, number);
   put_element(frame_, element, switchboard_.clock_.steady_ns());
   credit_->spend(std::ssize(frame_) + kLetterBytes);

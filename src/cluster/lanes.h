@@ -3,6 +3,7 @@
 #include <deque>
 #include <mutex>
 
+#include "base/error.h"
 #include "cluster/mesh.h"
 #include "runtime/input.h"
 #include "runtime/outbound.h"
@@ -11,6 +12,12 @@
 // A **lane** is a channel between two slots, on one node or two. Each barrier starts a new **leg**
 // of it, which may have other ends than the last. So a slot can move, and nothing overtakes.
 namespace weir {
+
+// Rows from another slot or query will not come, so the generation must end.
+class LostStream : public RunError {
+ public:
+  using RunError::RunError;
+};
 
 // Lets lanes wake a slot's tasks until it is cut, after which they are silent.
 class Lifeline {
@@ -68,8 +75,8 @@ class Switchboard {
   int64_t tokens_ = 0;
 };
 
-// It keeps to the connection that it began with. So once anything is lost no barrier gets through,
-// and no checkpoint can be taken of what lacks it.
+// It keeps to the connection that it began with, and numbers what it sends. So once anything is
+// lost no barrier gets through, and no checkpoint can be taken of what lacks it.
 class LaneWriter final : public Outbound {
  public:
   struct Way {
@@ -93,6 +100,8 @@ class LaneWriter final : public Outbound {
   void send_barrier(int64_t number, int64_t value);
   // From any thread. The reader is there from that barrier on, which has yet to be sent.
   void redirect(int64_t barrier, Way way);
+  // From any thread, once that node expects it. A lane that has ended has no barrier to turn at.
+  void confirm_way();
 
  private:
   // These need the mutex.
@@ -108,9 +117,11 @@ class LaneWriter final : public Outbound {
 
   std::mutex mutex_;
   LaneName name_;
+  int64_t sent_on_leg_ = 0;
   Way way_;
   std::shared_ptr<Mailbox> mailbox_;  // If that is local.
   std::optional<std::pair<int64_t, Way>> next_;
+  bool is_next_confirmed_ = false;
   std::string frame_;
   // What a reader that has moved is told again.
   Timestamp watermark_ = kNoWatermark;

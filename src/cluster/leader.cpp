@@ -231,6 +231,11 @@ void Leader::prepare() {
     if (!inherits) ledger->draft().share_out_tables(site, layout);
     const Survey survey = ledger->draft().survey(site, layout);
     return [this, ledger, layout, survey, hands] {
+      // A node may only have lacked files that are gone everywhere.
+      for (const auto& [table, before] : claimed_.layout.shares) {
+        if (layout.shares.contains(table) && layout.shares.at(table).listed != before.listed)
+          standing_.unfit.clear();
+      }
       ledger_ = ledger;
       survey_ = survey;
       conductors_.resize(survey.cycles);

@@ -87,6 +87,7 @@ class Leader {
   // In leader_moves.cpp.
   std::set<NodeId> fit_takers() const;
   std::vector<Hand> hands_for(const std::set<NodeId>& present) const;
+  std::set<NodeId> intended_nodes();
   RunLayout shape(const std::vector<Hand>& hands) const;
   void deal_slots(const std::vector<Hand>& hands);
   std::vector<SlotMove> plan_moves(const RunRecord& record);
@@ -127,6 +128,7 @@ class Leader {
 
   int64_t planned_ns_ = 0;
   std::optional<SlotMove> shedding_;
+  std::optional<std::pair<NodeId, NodeId>> exchange_;  // Of a hot node for a cool one.
   std::optional<int64_t> outgrown_ns_;
 
   std::map<std::pair<RunKey, size_t>, Grant> requests_;  // For the next barrier.

@@ -29,9 +29,10 @@ std::set<NodeId> Leader::fit_takers() const {
 std::vector<Hand> Leader::hands_for(const std::set<NodeId>& present) const {
   const Charter& charter = claimed_.charter;
   const std::set<NodeId> takers = fit_takers();
-  const size_t wanted = std::max<size_t>(
+  size_t wanted = std::max<size_t>(
       charter.nodes().size(),
       std::ranges::count_if(present, [&](NodeId node) { return takers.contains(node); }));
+  if (charter.spec.most_nodes > 0) wanted = std::min(wanted, charter.spec.most_nodes);
   std::vector<Hand> all = board_.hands_of(takers, claimed_.serial);
   std::ranges::stable_partition(all, [&](const Hand& hand) { return present.contains(hand.node); });
   std::set<NodeId> company = orders_.hosts;
@@ -92,14 +93,28 @@ void Leader::deal_slots(const std::vector<Hand>& hands) {
 }
 
 void Leader::hear(NodeId, const ShedRequest& request) {
-  if (request.run == orders_.run) shedding_ = {request.slot, request.to};
+  const RunLayout& layout = orders_.layout;
+  if (request.run != orders_.run || !layout.seats.contains(request.slot)) return;
+  if (!request.is_whole_share) return void(shedding_ = {request.slot, request.to});
+  if (!exchange_) exchange_ = {layout.seats.at(request.slot).node, request.to};
+}
+
+// Where it runs, or will once one node has given its whole share to another.
+std::set<NodeId> Leader::intended_nodes() {
+  std::set<NodeId> nodes = orders_.layout.nodes();
+  if (exchange_ && nodes.erase(exchange_->first) > 0) {
+    nodes.insert(exchange_->second);
+  } else {
+    exchange_.reset();
+  }
+  return nodes;
 }
 
 // It sets an ending instead if slots must move and cannot while it runs.
 std::vector<SlotMove> Leader::plan_moves(const RunRecord& record) {
   RunLayout& layout = orders_.layout;
-  const std::set<NodeId> present = layout.nodes();
-  const std::vector<Hand> hands = hands_for(present);
+  const std::vector<Hand> hands = hands_for(intended_nodes());
+  if (exchange_ && !nodes_of(hands).contains(exchange_->second)) exchange_.reset();
   const std::set<NodeId> takers = fit_takers();
   const bool may_stay = takers.contains(context_.self);
   if (hands.empty() || (!may_stay && !layout.moves_live)) ending_ = Ending::Parting;

@@ -203,7 +203,8 @@ void Member::drain(const std::string& node, bool is_undone) {
   for (const auto& [serial, listed] : view->queries) {
     const Charter& charter = listed.record->charter;
     const auto takes_it = [&](NodeId other) {
-      return other != id && !view->member(other)->is_draining;
+      return other != id && !view->member(other)->is_draining &&
+             Locked(*state_)->context.reaches(other);
     };
     if (is_undone || !is_active(listed.record->state) ||
         std::ranges::any_of(view->takers(charter.components), takes_it))

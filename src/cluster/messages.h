@@ -104,6 +104,7 @@ struct ShedRequest {
   RunKey run;
   size_t slot = 0;
   NodeId to = 0;
+  bool is_whole_share = false;  // With all the other slots on that one's node.
 };
 
 struct SlotFigures {

@@ -133,11 +133,24 @@ void Registry::join(const MemberRecord& member,
   });
 }
 
-bool Registry::add_query(const RunRecord& record) {
-  const bool is_added = directory_.apply(
-      {{claim_on(record), ""}, {path_in(kQueries, record.serial), encode_record(record)}});
-  refresh();
-  return is_added;
+// Of two publishers that come at once, only one can rewrite the catalog at the version that both
+// saw.
+bool Registry::add_query(const RunRecord& record,
+                         const std::function<void(const ClusterView&)>& check) {
+  while (true) {
+    const auto [entry, catalog] = refresh()->catalog;
+    const std::shared_ptr<const ClusterView> later = refresh();
+    if (later->query(record.charter.spec.name)) return false;
+    check(*later);
+    Edits edits = {{claim_on(record), ""},
+                   {path_in(kQueries, record.serial), encode_record(record)}};
+    if (!record.charter.publications.empty())
+      edits.push_back({kCatalog, encode_record(*catalog),
+                       entry ? std::optional(entry->version) : std::nullopt});
+    if (!directory_.apply(edits)) continue;
+    refresh();
+    return true;
+  }
 }
 
 std::shared_ptr<const RunRecord> Registry::edit_query(int64_t serial,

@@ -45,8 +45,9 @@ class Registry {
 
   // Removes the members for which `is_ghost` holds.
   void join(const MemberRecord& member, const std::function<bool(const MemberRecord&)>& is_ghost);
-  // Returns false if the name is taken.
-  bool add_query(const RunRecord& record);
+  // Returns false if the name is taken. `check` may throw. If the query publishes a stream, it is
+  // shown every other one that was added before.
+  bool add_query(const RunRecord& record, const std::function<void(const ClusterView&)>& check);
 
   // Each is a write that holds only if the record is still the one that `edit` was given, and is
   // tried again if not. `edit` returns whether to write. The result is null if nothing was written.

@@ -173,4 +173,8 @@ void SlotWiring::announce(int64_t barrier, const RunLayout& layout) {
   grants_ = layout.grants;
 }
 
+void SlotWiring::confirm_ways() {
+  for (const auto& [slot, writer] : writers_) writer->confirm_way();
+}
+
 }  // namespace weir

@@ -32,6 +32,8 @@ class SlotWiring final : public Wiring {
   void cut() { life_->cut(); }
   // These require that the job is built. The first gives the layout from that barrier on.
   void announce(int64_t barrier, const RunLayout& layout);
+  // Once every host has heard of what was announced.
+  void confirm_ways();
   const std::vector<std::shared_ptr<SpreadLoop>>& loops() const { return loops_; }
 
  private:
@@ -54,12 +56,6 @@ class SlotWiring final : public Wiring {
 
   mutable std::mutex mutex_;
   std::vector<Grant> grants_;
-};
-
-// What a slot fails with when a stream that it borrows has ended or has left it behind.
-class LostStream : public RunError {
- public:
-  using RunError::RunError;
 };
 
 }  // namespace weir

@@ -112,6 +112,8 @@ class Connector : public TableProvider {
   virtual std::optional<std::vector<std::string>> splits_to_share(const RunEnvironment&) const {
     return std::nullopt;
   }
+  // Whether one reader would give all its rows in one order, whatever their times.
+  virtual bool is_one_sequence() const { return false; }
   virtual bool reads_standard_input() const { return false; }
   virtual bool writes_standard_output() const { return false; }
   virtual bool has_one_writer() const { return writes_standard_output(); }

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <functional>
 #include <vector>
 
 #include "runtime/meter.h"
@@ -31,6 +32,8 @@ class Crew {
 
   // Null outside any.
   static Crew* current();
+  // Makes a chore one of the current crew's, on whichever thread it runs. It must be run once.
+  static std::function<void()> enlist(std::function<void()> chore);
 
   // No step of its runnables begins after this, however they are woken.
   void disband();

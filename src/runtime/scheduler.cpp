@@ -83,17 +83,12 @@ bool Scheduler::rouse(Worker& worker) {
 
 Chore Scheduler::in_crew(Chore chore, bool is_on_worker) const {
   Crew* crew = Crew::current();
-  if (!crew) return chore;
-  ++crew->members_;
-  return [&clock = clock_, crew, is_on_worker, chore = std::move(chore)]() mutable {
+  if (!crew || !is_on_worker) return Crew::enlist(std::move(chore));
+  return Crew::enlist([&clock = clock_, crew, chore = std::move(chore)]() mutable {
     const int64_t start_ns = clock.steady_ns();
-    {
-      const Crew::Scope scope(crew);
-      std::exchange(chore, nullptr)();
-    }
-    if (is_on_worker) crew->chore_ns.add(clock.steady_ns() - start_ns);
-    crew->leave();
-  };
+    std::exchange(chore, nullptr)();
+    crew->chore_ns.add(clock.steady_ns() - start_ns);
+  });
 }
 
 void Scheduler::rouse_any() {

@@ -14,8 +14,9 @@ namespace weir {
 WorkerThreads::WorkerThreads(Scheduler& scheduler, size_t most_blocking)
     : scheduler_(scheduler), most_blocking_(most_blocking) {
   scheduler_.on_blocking_shortage([this] { add_blocking_thread(); });
-  // Spinning pays only if whoever brings work has a core of its own.
-  const bool spins = scheduler.workers() > 1 && scheduler.workers() <= available_cores();
+  // Spinning pays only if whoever brings work, a worker or another node, has a core of its own.
+  const size_t busy = scheduler.workers() == 1 && scheduler.poller() ? 2 : scheduler.workers();
+  const bool spins = busy > 1 && busy <= available_cores();
   try {
     for (size_t worker = 0; worker < scheduler.workers(); ++worker) {
       workers_.emplace_back([this, worker, spins] {

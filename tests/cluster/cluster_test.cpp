@@ -85,6 +85,14 @@ TEST_F(Cluster, TheLastNodeThatCanRunAQueryCannotBeDrained) {
   EXPECT_THROW(cluster[0]->drain("node-7", false), Conflict);
 }
 
+TEST_F(Cluster, NoNodeIsDrainedTowardOneThatIsOutOfReach) {
+  cluster.start_all(2);
+  cluster.submit("q", times("q"));
+  cluster.kill(1);
+  cluster.run_for(50);
+  EXPECT_THROW(cluster[0]->drain("node-0", false), Conflict);
+}
+
 TEST_F(Cluster, AQueryThatDidNotTouchTheLostCoordinatorGoesOn) {
   cluster.start_all(1);
   cluster.submit("touched", times("touched"), 1);
@@ -250,6 +258,33 @@ TEST_F(Cluster, AQueryKeepsToItsNumberOfNodesThroughDrainsAndLosses) {
   cluster.run_for(1'000);
   EXPECT_THAT(cluster.placement("q"), AllOf(SizeIs(2), Each(Pair(testing::_, 512))));
   expect_whole("q", 3'000);
+}
+
+TEST_F(Cluster, AReaderThatHasEndedWaitsForANewcomerToExpectIt) {
+  storage.write("in/1", "1\n");
+  cluster.wires.most_delay_ns = 5 * kNanosPerMilli;
+  cluster.start_all(1);
+  cluster.submit("q", trades() +
+                          "CREATE TABLE f (k BIGINT) WITH ('connector' = 'filesystem', "
+                          "'path' = 'in', 'format' = 'csv');" +
+                          into("q", "SELECT DISTINCT k FROM f UNION ALL SELECT `time` FROM t"));
+  for (size_t node = 1; node < 5; ++node) {
+    cluster.start(node);
+    cluster.run_for(500);
+  }
+  EXPECT_THAT(cluster.placement("q"), SizeIs(5));
+  cluster.stop("q");
+  EXPECT_THAT(cluster.warnings, IsEmpty());
+}
+
+TEST_F(Cluster, ANodeThatCannotWriteTheSinkIsLeftOut) {
+  other_files.write("out/q", "a file");
+  cluster.start_all(1);
+  cluster.submit("q", times("q"));
+  cluster.start(1, 1, {.own_files = &other_files});
+  cluster.run_for(1'000);
+  EXPECT_THAT(cluster.warnings, ElementsAre(HasSubstr("without node node-1")));
+  expect_whole("q", 1'000);
 }
 
 TEST_F(Cluster, NodesMayDifferInWhetherTheyShare) {

@@ -275,6 +275,27 @@ TEST(ClusterFaultsWith, TablesOfManyFiles) {
   for_each_seed("TablesOfManyFiles", run, 5);
 }
 
+TEST(ClusterFaultsWith, AGeneratorOfSeveralReaders) {
+  const auto run = [](uint64_t seed, Tally& tally) {
+    const auto script = [&](MemoryStorage&, bool) {
+      return fmt::format(
+                 "CREATE TABLE t (`time` TIMESTAMP(3), ticker STRING, price INT, WATERMARK FOR "
+                 "`time` AS `time` - INTERVAL '0.01' SECOND) WITH ('connector' = 'trades', "
+                 "'start-time' = '0', 'rows-per-second' = '20000', 'number-of-rows' = '{}', "
+                 "'tickers' = '3', 'values' = 'varied', 'disorder' = '9 ms');\n",
+                 Random(seed).below(60'000)) +
+             into("q",
+                  "SELECT window_end, ticker, COUNT(*) AS n, SUM(price) AS total FROM TUMBLE(TABLE "
+                  "t, DESCRIPTOR(`time`), INTERVAL '0.3' SECOND) GROUP BY window_start, "
+                  "window_end, ticker");
+    };
+    ClusterSetup setup = slowed(random_setup(seed));
+    setup.schedule.batch_rows = 3;
+    compare_with_one_node(script, setup, false, tally);
+  };
+  for_each_seed("AGeneratorOfSeveralReaders", run, 3);
+}
+
 // Whatever is shared, and whoever is cut off, every window has all its rows, and comes once.
 TEST(ClusterFaultsWith, SharedAndNamedStreams) {
   const auto run = [](uint64_t seed, Tally& tally) {

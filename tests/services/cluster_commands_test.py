@@ -5,6 +5,7 @@ import re
 import signal
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from cluster_support import TOKEN, ClusterTest
@@ -75,6 +76,18 @@ class Commands(ClusterTest):
         node.client("submit", "--name", "counts", "--nodes", "2", "-e", COUNTS)
         self.await_every_ticker(node)
         self.until(lambda: len(node.holders("counts")) == 2, "two nodes")
+
+    def test_a_stream_has_one_writer_however_requests_meet(self):
+        sql = """CREATE TEMPORARY TABLE t (price INT)
+                 WITH ('connector' = 'trades', 'rows-per-second' = '9');
+                 CREATE TEMPORARY TABLE s (price INT) WITH ('connector' = 'stream');
+                 INSERT INTO s SELECT * FROM t"""
+
+        def submit(node):
+            return node.call("POST", "queries", {"name": f"q{node.process.pid}", "sql": sql})[0]
+
+        with ThreadPoolExecutor() as pool:
+            self.assertCountEqual(pool.map(submit, self.add_nodes(3)), [200, 409, 409])
 
     def test_links_with_tls_refuse_a_node_without(self):
         nodes = self.add_nodes(2, {"--link-tls": "on"})

@@ -44,7 +44,8 @@ class PartFileDestination final : public Destination {
         control_(request.control),
         queue_(request.task, request.meter),
         last_stamp_(request.environment.not_before * kStampsPerMilli) {
-    if (!is_staged_) folder_->prepare();
+    // In a cluster, the committer is on another node.
+    if (!is_staged_ || request.environment.generation != 0) folder_->prepare();
   }
 
   bool has_room() override {

@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include "base/error.h"
 #include "base/text.h"
 #include "data/bytes.h"
 #include "runtime/pending.h"
@@ -13,19 +14,32 @@
 namespace weir {
 namespace {
 
+// Of the runs of rows that one chore makes, every `count`th.
+struct Strand {
+  std::string key_in(const Generator& generator) const {
+    return count == 1 ? generator.name : fmt::format("{}, strand {}", generator.name, index);
+  }
+
+  uint64_t index = 0;
+  uint64_t count = 1;
+};
+
 class GeneratedSplit final : public Split {
  public:
-  GeneratedSplit(Generator generator, const SourceContext& context)
+  GeneratedSplit(Generator generator, Strand strand, const SourceContext& context)
       : generator_(std::make_shared<const Generator>(std::move(generator))),
+        key_(strand.key_in(*generator_)),
+        skipped_rows_((strand.count - 1) * generator_->rows_per_chore),
         context_(context),
         clock_(context.task.scheduler().clock()),
         start_ns_(clock_.steady_ns()),
-        next_row_(generator_->first_row) {
+        next_row_(generator_->first_row + strand.index * generator_->rows_per_chore) {
     if (generator_->rows_per_second)
       start_ns_ += (generator_->origin.time - clock_.now()) * kNanosPerMilli;
   }
 
   const std::string& name() const override { return generator_->name; }
+  const std::string& key() const override { return key_; }
 
   Status poll(size_t depth) override {
     const uint64_t due = rows_due();
@@ -73,7 +87,7 @@ class GeneratedSplit final : public Split {
   }
 
   void start(size_t count) {
-    const uint64_t first = std::exchange(next_row_, next_row_ + count);
+    const uint64_t first = std::exchange(next_row_, next_row_ + count + skipped_rows_);
     last_start_ns_ = clock_.steady_ns();
     const int64_t born_ns =
         generator_->rows_per_second
@@ -81,11 +95,12 @@ class GeneratedSplit final : public Split {
                                                *generator_->rows_per_second)
             : 0;
     making_.push_back(Pending<SplitRows>::on_worker(
-        context_.task, [generator = generator_, &context = context_, first, count, born_ns] {
+        context_.task,
+        [generator = generator_, &context = context_, first, count, next = next_row_, born_ns] {
           const MeteredWork work(context.meter);
           SplitRows rows{.batch = generator->make_rows(generator->origin, first, count),
                          .start = {first, first},
-                         .next = {first + count, first + count},
+                         .next = {next, next},
                          .born_ns = born_ns};
           context.prepare(rows);
           return rows;
@@ -93,6 +108,8 @@ class GeneratedSplit final : public Split {
   }
 
   std::shared_ptr<const Generator> generator_;
+  std::string key_;
+  uint64_t skipped_rows_;  // After each run.
   const SourceContext& context_;
   const Clock& clock_;
   int64_t start_ns_;
@@ -105,11 +122,15 @@ class GeneratedSplit final : public Split {
 class GeneratedSource final : public Source {
  public:
   GeneratedSource(Generator generator, const SourceContext& context)
-      : generator_(std::move(generator)), context_(context) {}
+      : generator_(std::move(generator)), context_(context), strands_(context.share.count) {}
 
   Discovery discover() override {
     Discovery found{.complete = true};
-    found.added.push_back(std::make_unique<GeneratedSplit>(generator_, context_));
+    for (uint64_t index = 0; index < strands_; ++index) {
+      if (context_.share.has(index))
+        found.added.push_back(
+            std::make_unique<GeneratedSplit>(generator_, Strand{index, strands_}, context_));
+    }
     return found;
   }
 
@@ -120,7 +141,12 @@ class GeneratedSource final : public Source {
     put_number(out, generator_.origin.seed);
     put_number(out, generator_.origin.time);
     put_number(out, generator_.rows);
+    if (strands_ > 1) put_number(out, strands_);
     return out;
+  }
+
+  std::string merge(std::span<const std::string_view> saved) const override {
+    return std::string(saved[0]);
   }
 
   void restore(std::string_view saved, ProgressByKey& splits, bool) override {
@@ -129,9 +155,19 @@ class GeneratedSource final : public Source {
     generator_.origin.seed = in.number();
     generator_.origin.time = in.number();
     const uint64_t rows = in.number();
-    const auto progress = splits.find(generator_.name);
-    if (progress == splits.end() || !progress->second.finished) return;
-    if (std::exchange(generator_.rows, rows) <= rows) return;
+    strands_ = in.done() ? 1 : in.number();
+    if (strands_ > 1 && generator_.rows_per_second) {
+      throw RunError(generator_.name + " was read by several readers, and cannot go on at a pace",
+                     "give it its old options, or drop its state");
+    }
+    bool has_finished = false;
+    for (uint64_t index = 0; index < strands_; ++index) {
+      const auto progress = splits.find(Strand{index, strands_}.key_in(generator_));
+      if (progress == splits.end()) continue;
+      has_finished |= progress->second.finished;
+      if (!context_.share.has(index)) splits.erase(progress);
+    }
+    if (!has_finished || std::exchange(generator_.rows, rows) <= rows) return;
     context_.warn(fmt::format(
         "{} had ended after {}, and makes no more\n  hint: start again with a new --state folder",
         generator_.name, counted(rows, "row")));
@@ -142,6 +178,7 @@ class GeneratedSource final : public Source {
 
   Generator generator_;
   const SourceContext& context_;
+  uint64_t strands_;  // As many as it had readers at its first start.
 };
 
 }  // namespace

@@ -29,6 +29,8 @@ struct Generator {
   size_t rows_per_chore = 4096;
 };
 
+// Several readers take runs of rows in turn. That requires an end, no pace, and rows that do not
+// depend on the origin.
 std::unique_ptr<Source> make_generated_source(Generator generator, const SourceContext& context);
 
 }  // namespace weir

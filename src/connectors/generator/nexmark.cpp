@@ -38,6 +38,11 @@ class Nexmark final : public Connector {
   bool is_readable() const override { return true; }
   bool is_writable() const override { return false; }
   bool is_endless() const override { return !events_; }
+  bool is_one_sequence() const override { return true; }
+  std::optional<std::vector<std::string>> splits_to_share(const RunEnvironment&) const override {
+    if (is_endless() || paced_) return std::nullopt;
+    return std::vector<std::string>();
+  }
 
   std::unique_ptr<Source> open_source(const ReadRequest& request) const override {
     std::vector<std::pair<const NexmarkField*, Type>> wanted;

@@ -68,6 +68,11 @@ class Trades final : public Connector {
   bool is_live() const override {
     return is_endless() && settings_.paced && (!settings_.start || settings_.skips_to_now);
   }
+  bool is_one_sequence() const override { return true; }
+  std::optional<std::vector<std::string>> splits_to_share(const RunEnvironment&) const override {
+    if (is_endless() || settings_.paced || !settings_.start) return std::nullopt;
+    return std::vector<std::string>();
+  }
 
   std::unique_ptr<Source> open_source(const ReadRequest& request) const override {
     const Timestamp now = request.context.task.scheduler().clock().now();

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "runtime/crew.h"
 
 namespace weir {
 namespace {
@@ -54,10 +55,12 @@ void PgPool::drop_idle() {
 void PgPool::enqueue(Scheduler& scheduler, Chore chore) {
   {
     const std::lock_guard lock(mutex_);
-    waiting_.push_back(std::move(chore));
+    waiting_.push_back(Crew::enlist(std::move(chore)));
     if (lanes_ == kMostLanes) return;
     ++lanes_;
   }
+  // A lane serves many jobs, so it is part of none.
+  const Crew::Scope outside(nullptr);
   scheduler.submit_blocking([self = shared_from_this()] {
     while (const Chore next = self->next_chore()) next();
   });
