@@ -119,6 +119,10 @@ class Client {
     terminal_.print(arguments_.tables ? view_of_tables(answer)
                     : is_one          ? view_of_query(answer)
                                       : view_of_queries(answer));
+    if (const Json trouble = node_.call("GET", "/api/v1/node").at("trouble"); !trouble.is_null()) {
+      terminal_.tell(
+          "warning: no checkpoint can be stored: " + printable(trouble.get<std::string>()) + "\n");
+    }
     return kDone;
   }
 

@@ -1,6 +1,8 @@
 #include "cluster/host.h"
 
 #include <algorithm>
+
+#include <fmt/core.h>
 #include <ranges>
 
 #include "base/text.h"
@@ -111,7 +113,10 @@ void Host::enforce_memory_limit() {
   }
   if (all <= limit) return;
   worst.second->control().fail(std::make_exception_ptr(worst.second->job().memory_error(
-      "a node's memory limit of " + format_bytes(limit), "add a node, or raise --memory")));
+      fmt::format("the memory limit of {} on {}, where this query's slots hold {} in all,",
+                  format_bytes(limit), context_.view->name_of(context_.self),
+                  format_bytes(worst.first)),
+      "raise --memory, or add a node and run it without --latency and --nodes")));
 }
 
 void Host::sample(double interval) {

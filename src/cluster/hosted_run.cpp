@@ -269,6 +269,7 @@ void HostedRun::retire(Slot& slot, bool has_moved) {
   // A source that has moved is described where it is now.
   for (Step& step : steps) step.source = has_moved ? nullptr : step.source;
   merge_steps(past_steps_, steps);
+  if (has_moved) feed_->outdate();
   slot.wiring->cut();
   context_.leavers.add(std::exchange(slot.segment, nullptr));
   context_.has_news = true;

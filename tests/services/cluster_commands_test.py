@@ -77,6 +77,22 @@ class Commands(ClusterTest):
         self.await_every_ticker(node)
         self.until(lambda: len(node.holders("counts")) == 2, "two nodes")
 
+    def test_a_watch_skips_what_a_former_node_had_given(self):
+        first, second = self.add_nodes(2)
+        first.submit("total", COUNTS.split(";")[0] + "; SELECT COUNT(*) AS n FROM t")
+        for node in (first, second):
+            self.assertIn("is drained", node.client("drain", node.name))
+            node.client("drain", node.name, "--undo")
+        watch = self.spawn("watch", "total", "--server", first.url, env={"WEIR_TOKEN": TOKEN})
+        latest = first.query("total")["rows_read"] + 500
+
+        def counts():
+            return [row["n"] for row in watch.rows()]
+
+        watch.wait_for(lambda: max(counts(), default=0) > latest, "new counts")
+        watch.kill()
+        self.assertEqual(counts(), sorted(counts()))
+
     def test_a_stream_has_one_writer_however_requests_meet(self):
         sql = """CREATE TEMPORARY TABLE t (price INT)
                  WITH ('connector' = 'trades', 'rows-per-second' = '9');

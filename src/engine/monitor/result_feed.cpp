@@ -66,9 +66,14 @@ std::optional<ResultFeed::Rows> ResultFeed::read(uint64_t from, int64_t wait_ms)
   return Rows{first, rows.batch.slice(first - rows.first, rows.first + rows.batch.rows - first)};
 }
 
+void ResultFeed::outdate() {
+  const std::lock_guard lock(mutex_);
+  outdated_ = end_;
+}
+
 uint64_t ResultFeed::oldest() const {
   const std::lock_guard lock(mutex_);
-  return kept_.empty() ? end_ : kept_.front().first;
+  return kept_.empty() ? end_ : std::max(kept_.front().first, outdated_);
 }
 
 uint64_t ResultFeed::end() const {

@@ -45,6 +45,8 @@ class ResultFeed : public std::enable_shared_from_this<ResultFeed> {
   };
   // Nothing once it is closed, and all is read.
   std::optional<Rows> read(uint64_t from, int64_t wait_ms);
+  // New readers start after the rows so far, which newer ones from elsewhere may have outdated.
+  void outdate();
   uint64_t oldest() const;
   uint64_t end() const;
 
@@ -55,6 +57,7 @@ class ResultFeed : public std::enable_shared_from_this<ResultFeed> {
   std::deque<Rows> kept_;
   size_t bytes_ = 0;
   uint64_t end_ = 0;
+  uint64_t outdated_ = 0;
   bool was_read_ = false;
   std::string reason_;  // Empty while it is open.
 };
