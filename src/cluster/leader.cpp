@@ -224,9 +224,9 @@ void Leader::prepare() {
   if (!inherits_ && board_.awaits_newcomer()) return;
   const std::vector<Hand> hands =
       hands_for(claimed_.layout.seats.empty() ? claimed_.charter.nodes() : claimed_.layout.nodes());
-  start([this, &site = context_.site, record = claimed_, warn = warn_, hands, inherits = inherits_,
-         run_id = context_.random.next(), shaped = shape(hands)]() -> Sequel {
-    const auto ledger = std::make_shared<Ledger>(site, record, warn, run_id);
+  start([this, &site = context_.site, &bell = context_.bell, record = claimed_, warn = warn_, hands,
+         inherits = inherits_, run_id = context_.random.next(), shaped = shape(hands)]() -> Sequel {
+    const auto ledger = std::make_shared<Ledger>(site, bell, record, warn, run_id);
     RunLayout layout = inherits ? record.layout : shaped;
     if (!inherits) ledger->draft().share_out_tables(site, layout);
     const Survey survey = ledger->draft().survey(site, layout);

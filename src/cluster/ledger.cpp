@@ -9,13 +9,16 @@
 
 namespace weir {
 
-Ledger::Ledger(const MemberSite& site, const RunRecord& record, Warner warn, uint64_t run_id)
+Ledger::Ledger(const MemberSite& site, Runnable& bell, const RunRecord& record, Warner warn,
+               uint64_t run_id)
     : site_(site),
       key_(record.key()),
       origin_(record.checkpoint),
       draft_(site, record.charter.spec, record.charter.components),
       store_(site.store, record.serial),
       environment_(site.settings.environment) {
+  // With no task and no keeper it would count as finished, and committers would wait for nothing.
+  control_.set_keeper(bell);
   environment_.warn = std::move(warn);
   environment_.run_id = run_id;
   environment_.generation = record.generation;

@@ -19,7 +19,9 @@ class Ledger {
   };
 
   // Reads the record's checkpoint.
-  Ledger(const MemberSite& site, const RunRecord& record, Warner warn, uint64_t run_id);
+  // The bell outlives it.
+  Ledger(const MemberSite& site, Runnable& bell, const RunRecord& record, Warner warn,
+         uint64_t run_id);
 
   const Draft& draft() const { return draft_; }
   // Opens the sinks, and has them take up what that checkpoint holds.

@@ -87,7 +87,7 @@ class Commands(ClusterTest):
         latest = first.query("total")["rows_read"] + 500
 
         def counts():
-            return [row["n"] for row in watch.rows()]
+            return [change["row"]["n"] for change in watch.rows()]
 
         watch.wait_for(lambda: max(counts(), default=0) > latest, "new counts")
         watch.kill()

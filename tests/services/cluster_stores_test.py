@@ -50,6 +50,18 @@ class Stores(FlowTest):
     def test_a_postgres_sink(self):
         self.survive_a_kill(PostgresOutput())
 
+    def test_a_slow_commit_is_waited_for(self):
+        postgres, table = Postgres(), unique("slow")
+        postgres.psql(f"""
+            CREATE TABLE {table} (n INT);
+            CREATE FUNCTION {table}() RETURNS trigger LANGUAGE plpgsql
+            AS 'BEGIN PERFORM pg_sleep(1); RETURN NULL; END';
+            CREATE TRIGGER slow AFTER INSERT ON {table} EXECUTE FUNCTION {table}()""")
+        (node,) = self.add_nodes(1, {"--zookeeper-timeout": "2min"})
+        sink = f"CREATE TEMPORARY TABLE t (n INT) {with_options(postgres.options(table))};"
+        node.submit("slow", sink + "INSERT INTO t VALUES (7)")
+        self.until(lambda: postgres.psql(f"TABLE {table}") == "7", "the row")
+
     def test_a_stuck_query_is_replaced_and_its_shards_share_connections(self):
         postgres, table = Postgres(), unique("counts")
         postgres.psql(f"CREATE TABLE {table} (ticker TEXT PRIMARY KEY, n BIGINT)")
@@ -67,7 +79,10 @@ class Stores(FlowTest):
             INSERT INTO counts SELECT ticker, COUNT(*) FROM t GROUP BY ticker"""
 
         (node,) = self.add_nodes(1, {"--zookeeper-timeout": "2min"})
-        node.submit("counts", script(wrong))
+        waits = ("submit", "--name", "counts", "-e", script(wrong), "--server", node.url)
+        self.spawn(*waits, env=self.env)
+        self.until(lambda: "for table 'counts'" in node.errors(), "it to wait for the server")
+        right["sink.delivery-guarantee"] = "at-least-once"  # Then each shard writes for itself.
         node.client("submit", "--replace", "--name", "counts", "-e", script(right))
         self.until(lambda: postgres.psql(f"SELECT COUNT(*) FROM {table}") == "500", "all tickers")
         others = f"pg_stat_activity WHERE query LIKE '%{table}%' AND pid <> pg_backend_pid()"
