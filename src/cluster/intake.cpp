@@ -151,7 +151,8 @@ bool Intake::tend(Applicant& applicant) {
   if (!applicant.shapes) {
     if (board_.awaits_newcomer()) return false;
     list_shapes(applicant);
-    if ((applicant.verdict.refusal = overload_of_reader(applicant))) {
+    applicant.verdict.refusal = overload_of_reader(applicant);
+    if (applicant.verdict.refusal) {
       describe(applicant);
       return true;
     }

@@ -195,7 +195,8 @@ void Leader::claim() {
   const auto inherits = std::make_shared<bool>();
   record(
       [inherits, reason = standing_.reason](RunRecord& record) {
-        if ((*inherits = std::exchange(record.is_handed_over, false))) return;
+        *inherits = std::exchange(record.is_handed_over, false);
+        if (*inherits) return;
         ++record.generation;
         if (!reason.empty()) record.error = reason;
         if (is_active(record.state)) record.state = QueryState::Recovering;

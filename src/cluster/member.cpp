@@ -61,7 +61,7 @@ std::shared_ptr<const ClusterView> Member::fresh_view() const {
   return state_->registry.view();
 }
 
-std::shared_ptr<Applicant> Member::apply(QuerySpec spec, Intent intent, bool is_dry_run) {
+std::shared_ptr<Applicant> Member::apply(const QuerySpec& spec, Intent intent, bool is_dry_run) {
   if (!is_member())
     throw Unavailable("this node is out of touch with ZooKeeper", "ask again, or ask another node");
   const auto serial = static_cast<int64_t>(Locked(*state_)->context.random.next() / 2);

@@ -30,7 +30,7 @@ class Member final : public Service {
   void check(Script script) override;
   Verdict admit(QuerySpec spec, Intent intent, bool is_dry_run) override;
   // The same in steps, which do not wait for other nodes. Both throw as that does.
-  std::shared_ptr<Applicant> apply(QuerySpec spec, Intent intent, bool is_dry_run);
+  std::shared_ptr<Applicant> apply(const QuerySpec& spec, Intent intent, bool is_dry_run);
   bool is_ready(const Applicant& applicant) const;
   Verdict decide(Applicant& applicant);
 

@@ -157,7 +157,9 @@ std::shared_ptr<const RunRecord> Registry::edit_query(int64_t serial,
                                                       const std::function<bool(RunRecord&)>& edit) {
   const auto record = std::make_shared<RunRecord>();
   const bool is_written = settle([&](const ClusterView& view) -> Edits {
-    if (!view.query(serial) || !edit(*record = *view.query(serial))) return {};
+    if (!view.query(serial)) return {};
+    *record = *view.query(serial);
+    if (!edit(*record)) return {};
     return {{path_in(kQueries, serial), encode_record(*record),
              view.queries.at(serial).entry->version}};
   });
@@ -166,8 +168,9 @@ std::shared_ptr<const RunRecord> Registry::edit_query(int64_t serial,
 
 void Registry::edit_member(NodeId id, const std::function<bool(MemberRecord&)>& edit) {
   settle([&](const ClusterView& view) -> Edits {
-    MemberRecord member;
-    if (!view.member(id) || !edit(member = *view.member(id))) return {};
+    if (!view.member(id)) return {};
+    MemberRecord member = *view.member(id);
+    if (!edit(member)) return {};
     return {{path_in(kMembers, id), encode_record(member), view.members.at(id).entry->version}};
   });
 }

@@ -57,7 +57,8 @@ class S3Upload final : public WritableFile {
   S3Upload(S3Client& client, std::string key) : client_(client), key_(std::move(key)) {}
 
   void append(std::string_view bytes) override {
-    if ((pending_ += bytes).size() >= kPartBytes) put_part();
+    pending_ += bytes;
+    if (pending_.size() >= kPartBytes) put_part();
   }
 
   void sync() override {

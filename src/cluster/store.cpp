@@ -103,8 +103,10 @@ void QueryStore::copy_layer(const QueryStore& from, const std::string& name,
   while_doing("copy", from.folder_.layer_path(name), [&] {
     const std::unique_ptr<WritableFile> file = folder_.storage().create(folder_.layer_path(copy));
     std::string block(1 << 20, '\0');
-    for (uint64_t offset = 0; const size_t size = original->read_at(offset, block); offset += size)
+    for (uint64_t offset = 0, size = 1; size > 0; offset += size) {
+      size = original->read_at(offset, block);
       file->append(std::string_view(block).substr(0, size));
+    }
     file->sync();
   });
 }

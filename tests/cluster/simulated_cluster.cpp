@@ -151,13 +151,12 @@ void SimulatedCluster::run_for(int64_t millis) {
   run_until([] { return false; }, millis);
 }
 
-Verdict SimulatedCluster::submit(QuerySpec spec, Intent intent, bool is_dry_run) {
+Verdict SimulatedCluster::submit(const QuerySpec& spec, Intent intent, bool is_dry_run) {
   Member& member = (*this)[awake()[0]].member;
-  const std::string name = spec.name;
-  const std::shared_ptr<Applicant> applicant = member.apply(std::move(spec), intent, is_dry_run);
+  const std::shared_ptr<Applicant> applicant = member.apply(spec, intent, is_dry_run);
   EXPECT_TRUE(run_until([&] { return member.is_ready(*applicant); }, 20'000));
   Verdict verdict = member.decide(*applicant);
-  settle(name);
+  settle(spec.name);
   return verdict;
 }
 

@@ -63,7 +63,7 @@ class SimulatedCluster {
   void run_for(int64_t millis);
 
   // These go through the first node that is awake, and return once they are carried out.
-  Verdict submit(QuerySpec spec, Intent intent = Intent::Add, bool is_dry_run = false);
+  Verdict submit(const QuerySpec& spec, Intent intent = Intent::Add, bool is_dry_run = false);
   Verdict submit(const std::string& name, const std::string& sql, size_t most_nodes = 0);
   void settle(const std::string& name);
   void stop(const std::string& name);
