@@ -343,7 +343,11 @@ TEST(EditedScript, AStepWhoseInputHadEndedTakesNoNewSource) {
     Snapshot saved = saved_by(edit.before());
     const auto set_watermarks = [&](Timestamp watermark) {
       for (auto& [name, image] : saved) {
-        if (state_label(name).starts_with("source")) put_number(image.common[0] = "\1", watermark);
+        if (!state_label(name).starts_with("source")) continue;
+        // With that as its highest too, no order to keep, and nothing of its source or splits.
+        std::string& bytes = image.common[0] = "\1";
+        for (const int64_t number : {watermark, watermark, int64_t{0}}) put_number(bytes, number);
+        put_text(bytes, "");
       }
     };
     set_watermarks(0);
