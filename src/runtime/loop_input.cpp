@@ -126,9 +126,7 @@ class LoopInput final : public Input {
 
   // A channel does not wake its receiver for what has been taken out already.
   void tend() override {
-    const size_t before = waiting_.size();
-    collect();
-    if (waiting_.size() > before) loop_->wake(seat_);
+    if (collect()) loop_->wake(seat_);
   }
 
   FrozenState freeze() const override {
@@ -155,11 +153,14 @@ class LoopInput final : public Input {
     Status status = Status::Open;
   };
 
-  void collect() {
+  // Returns whether it took anything, be it only a marker.
+  bool collect() {
+    bool has_taken = false;
     for (Feedback& one : feedback_) {
       while (one.status == Status::Open) {
         std::optional<Element> element = one.channel->poll();
         if (!element) break;
+        has_taken = true;
         if (element->is(Element::Kind::Rows)) {
           waiting_bytes_ += static_cast<int64_t>(element->bytes());
           waiting_.push_back(std::move(*element));
@@ -170,6 +171,7 @@ class LoopInput final : public Input {
     }
     const int64_t bytes = waiting_bytes_ / kLittleBytes * kLittleBytes;
     budget_.charge(meter_, bytes - std::exchange(charged_bytes_, bytes));
+    return has_taken;
   }
 
   // A marker must not wait behind feedback that never runs dry.
