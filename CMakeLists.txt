@@ -3,6 +3,7 @@ project(weir VERSION 0.1.0 LANGUAGES CXX)
 
 option(WEIR_BUILD_TESTS "Build the tests" ON)
 option(WEIR_CONSOLE "Build the console, which takes Node.js and npm" ON)
+option(WEIR_PROBE "Build weir-probe, which takes clang and libbpf" ON)
 set(WEIR_SANITIZE "" CACHE STRING "Value for -fsanitize=, such as address,undefined")
 
 include(cmake/toolchain.cmake)
@@ -14,9 +15,11 @@ if(WEIR_CONSOLE)
 endif()
 
 # A layer may include only those before it; tools/check_layers.py reads this list.
-set(WEIR_LAYERS base data expr plan sql state runtime operators formats connectors compose engine api cluster server cli)
+set(WEIR_LAYERS base probe data expr plan sql state runtime operators formats connectors compose engine api cluster simulate server cli)
 foreach(layer IN LISTS WEIR_LAYERS)
-  add_subdirectory(src/${layer})
+  if(WEIR_PROBE OR NOT layer STREQUAL "probe")
+    add_subdirectory(src/${layer})
+  endif()
 endforeach()
 
 include(cmake/package.cmake)
@@ -34,5 +37,5 @@ set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "A stream processor that runs Flink-dialec
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS tzdata)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_STRIP_FILES ON)
+set(CPACK_PRE_BUILD_SCRIPTS ${PROJECT_SOURCE_DIR}/cmake/strip.cmake)
 include(CPack)

@@ -32,6 +32,9 @@ bench: build
 	$(BUILD)/bin/weir-bench sharing
 	$(BUILD)/bin/weir-bench admission
 	$(BUILD)/bin/weir-bench cluster
+	$(BUILD)/bin/weir-bench predict
+	$(BUILD)/bin/weir-bench probe
+	$(BUILD)/bin/weir-bench compose
 
 lint:
 	@tools/setup.sh lint

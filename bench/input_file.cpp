@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <filesystem>
 #include <memory>
 #include <system_error>
 
@@ -16,6 +17,12 @@ void write_input(const std::string& path, int64_t lines,
   require(file != nullptr);
   for (int64_t line = 0; line < lines; ++line) write_line(file.get(), line);
   require(std::fflush(file.get()) == 0 && fsync(fileno(file.get())) == 0);
+}
+
+void link_many_times(const std::string& path, int times) {
+  std::filesystem::create_directory(path + ".links");
+  for (int i = 0; i < times; ++i)
+    std::filesystem::create_hard_link(path, path + ".links/" + std::to_string(i));
 }
 
 }  // namespace weir::bench

@@ -25,6 +25,9 @@ Workloads:
   sharing      A hundred queries on one live node, with and without sharing
   admission    Queries arrive until one is refused; and one sink is blocked for a minute
   cluster      Nodes that die, join and are drained; two beside one; a ping-pong between two
+  compose      Requests on a simulated overlay of 500 nodes: the product's probes beside baselines
+  predict      Forecasts for twelve jobs, beside what those jobs then do
+  probe        weir-probe beside Weir's own meters; and on Flink and Weir, reading from Kafka
   ysb          The Yahoo Streaming Benchmark, over 5 million JSON events from a file
   ysb-latency  How soon its counts appear, at 100,000 events a second
 
@@ -76,6 +79,25 @@ Options for sharing and admission:
   --latency MS  And its target, 250 by default
   --check       For sharing: compare the rows of a few queries, and time nothing
 
+Options for compose:
+  --part NAME   Only this sweep. May be repeated: requests, strictness, popularity,
+                probing-ratio, nodes
+  --nodes N     Where a sweep does not vary them; 500 by default
+  --requests N  The same; 1,000 by default
+  --runs N      For each point; 10 by default
+  --output DIR  Write all sweeps there, as compose.csv and compose.html
+
+Options for predict:
+  --query NAME  Only this job. May be repeated
+  --seconds N   The length of each run at a rate; 6 by default
+
+Options for probe:
+  --part NAME   Only this part. May be repeated: meters, overhead, ysb. That last fetches Flink
+                with Maven, and --quick leaves it out unless it is named
+  --seconds N   For ysb: how long to probe each run; 60 by default
+  --kafka ADDRESS  As for trades
+  --output DIR  For ysb: keep each profile there, as JSON and as a flame graph
+
 Files go in TMPDIR and take a few GB. A wrong answer exits with 1.
 )";
 
@@ -98,6 +120,11 @@ const Workload& find_workload(std::string_view name) {
       {"admission",
        run_admission,
        {"--threads", "--part", "--rate", "--seconds", "--keys", "--latency"}},
+      {"compose",
+       run_compose,
+       {"--threads", "--part", "--nodes", "--requests", "--runs", "--output"}},
+      {"predict", run_predict, {"--threads", "--query", "--seconds"}},
+      {"probe", run_probe, {"--part", "--seconds", "--kafka", "--output"}},
       {"ysb", run_ysb, {"--threads", "--query", "--events", "--check", "--skew"}},
       {"ysb-latency", run_ysb_latency, {"--threads"}}};
   const auto found = std::ranges::find(workloads, name, &Workload::name);
@@ -163,7 +190,13 @@ Request parse(std::span<char*> words) {
     } else if (is("--threads")) {
       settings.threads = static_cast<int>(number_for(word, value(), 1, 256));
     } else if (is("--nodes")) {
-      settings.nodes = static_cast<int>(number_for(word, value(), 2, 3));
+      settings.nodes = static_cast<int>(number_for(word, value(), 2, 100'000));
+    } else if (is("--runs")) {
+      settings.runs = static_cast<int>(number_for(word, value(), 1, 1'000));
+    } else if (is("--requests")) {
+      settings.requests = number_for(word, value(), 1, 1'000'000);
+    } else if (is("--output")) {
+      settings.output = value();
     } else if (is("--query")) {
       settings.queries.emplace_back(value());
     } else if (is("--part")) {

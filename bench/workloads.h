@@ -29,6 +29,9 @@ struct Settings {
   std::optional<int64_t> rate;
   std::optional<int64_t> seconds;
   std::optional<int64_t> latency_ms;
+  std::optional<int> runs;
+  std::optional<int64_t> requests;
+  std::string output;  // A folder for what is worth keeping. Empty for none.
   bool commits = false;
   std::vector<std::string> parts;  // None means all.
 
@@ -45,6 +48,9 @@ Report run_trades(const Settings& settings);
 Report run_trades_from_file(const Settings& settings);
 Report run_checkpoints(const Settings& settings);
 Report run_cluster(const Settings& settings);
+Report run_compose(const Settings& settings);
+Report run_predict(const Settings& settings);
+Report run_probe(const Settings& settings);
 Report run_nexmark(const Settings& settings);
 Report run_sharing(const Settings& settings);
 Report run_admission(const Settings& settings);

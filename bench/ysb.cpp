@@ -12,7 +12,7 @@ Report run_ysb(const Settings& settings) {
   const auto make_tables = [&](int64_t events) {
     const std::string path = fmt::format("{}/events-{}.jsonl", settings.folder, events);
     write_input(path, events, [&](FILE* file, int64_t i) { ysb::write_event(file, load, i); });
-    return ysb::make_tables(load, path, settings.folder);
+    return ysb::make_tables(load, ysb::from_file(path), settings.folder);
   };
   return run_suite({.name = "ysb",
                     .input = fmt::format("JSON events{} parsed from a cached file",

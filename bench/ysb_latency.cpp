@@ -77,7 +77,8 @@ Report run_ysb_latency(const Settings& settings) {
     throw std::system_error(errno, std::generic_category(), "cannot make " + pipe);
   }
   const Query query = ysb::windowed_query(load);
-  const std::string sql = script(ysb::make_tables(load, pipe, settings.folder), query, kPrint);
+  const std::string sql =
+      script(ysb::make_tables(load, ysb::from_file(pipe), settings.folder), query, kPrint);
 
   PrintedTable printed(false);
   std::vector<double> samples;

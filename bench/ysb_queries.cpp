@@ -16,17 +16,20 @@ auto reference(const Load& load) {
 
 }  // namespace
 
-std::string make_tables(const Load& load, const std::string& events_path,
-                        const std::string& folder) {
+std::string from_file(const std::string& path) {
+  return fmt::format("'connector' = 'filesystem', 'path' = '{}'", path);
+}
+
+std::string make_tables(const Load& load, const std::string& connector, const std::string& folder) {
   const std::string ads_path = folder + "/ads.csv";
   write_ads(ads_path);
   return fmt::format(R"(
 CREATE TABLE events ({0})
-WITH ('connector' = 'filesystem', 'path' = '{1}', 'format' = 'json');
+WITH ({1}, 'format' = 'json');
 CREATE TABLE timed_events (
   {0},
   ts AS TO_TIMESTAMP_LTZ(event_time, 3), WATERMARK FOR ts AS ts - INTERVAL '{2}' SECOND
-) WITH ('connector' = 'filesystem', 'path' = '{1}', 'format' = 'json');
+) WITH ({1}, 'format' = 'json');
 CREATE TABLE ads (ad_id STRING, campaign STRING, since TIMESTAMP_LTZ(3))
 WITH ('connector' = 'filesystem', 'path' = '{3}', 'format' = 'csv');
 CREATE TABLE versioned_ads (
@@ -35,7 +38,7 @@ CREATE TABLE versioned_ads (
 ) WITH ('connector' = 'filesystem', 'path' = '{3}', 'format' = 'csv');)",
                      "user_id STRING, page_id STRING, ad_id STRING, ad_type STRING, "
                      "event_type STRING, event_time BIGINT, ip_address STRING",
-                     events_path, load.lag_ms() / 1000, ads_path);
+                     connector, load.lag_ms() / 1000, ads_path);
 }
 
 Query updating_query(const Load& load) {

@@ -7,9 +7,10 @@
 
 namespace weir::bench::ysb {
 
-// Declares the events at `events_path` and the ads, which it writes into `folder`.
-std::string make_tables(const Load& load, const std::string& events_path,
-                        const std::string& folder);
+std::string from_file(const std::string& path);
+// Declares the events, with those options of a connector, and the ads, which it writes into
+// `folder`.
+std::string make_tables(const Load& load, const std::string& connector, const std::string& folder);
 
 // The count that is revised with every batch, and needs no watermark.
 Query updating_query(const Load& load);

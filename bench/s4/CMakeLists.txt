@@ -1,4 +1,4 @@
-# The one workload that runs the engine in its own process, and so links it.
+# It runs the engine in its own process, and so links that.
 find_package(absl REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(bench_s4 OBJECT ${sources})

@@ -30,6 +30,7 @@ Report run_s4(const Settings& settings) {
   }
   if (settings.nodes && (!settings.only_check || settings.threads))
     throw std::invalid_argument("--nodes goes with --check, and without --threads");
+  if (settings.nodes > 3) throw std::invalid_argument("s4 takes 2 or 3 nodes");
   if (settings.nodes) return check_on_nodes(settings);
   Report report{"s4",
                 "processing elements in C++, flat out (a closed loop) and without checkpoints, "

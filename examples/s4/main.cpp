@@ -8,6 +8,7 @@ namespace {
 
 constexpr const char* kUsage = R"(Usage: weir-s4 APPLICATION [OPTIONS] [the options of weir run]
        weir-s4 APPLICATION [OPTIONS] serve [the options of weir serve]
+       weir-s4 APPLICATION [OPTIONS] predict [the options of weir predict]
 
 Applications, and their own options:
   ping-pong   --pairs 1, --trips 100000 (a pair), --size 64 (bytes), --processes 1|2

@@ -7,8 +7,10 @@
 namespace s4 {
 
 std::optional<std::string> Options::take_text(std::string_view name) {
-  const auto found = std::ranges::find(words_, name);
-  if (found == words_.end()) return std::nullopt;
+  // What follows `predict` is Weir's, which has a --rate of its own.
+  const auto end = std::ranges::find(words_, "predict");
+  const auto found = std::find(words_.begin(), end, name);
+  if (found == end) return std::nullopt;
   if (found + 1 == words_.end()) throw std::invalid_argument(*found + " needs a value");
   std::string value = found[1];
   words_.erase(found, found + 2);

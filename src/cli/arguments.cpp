@@ -32,6 +32,10 @@ struct Words {
   std::optional<std::string> zookeeper_timeout;
   std::optional<std::string> link_tls;
   std::optional<std::string> nodes;
+  std::optional<std::string> rate;
+  std::optional<std::string> sample;
+  std::optional<std::string> link_delay;
+  std::optional<std::string> link_speed;
   std::string format = "table";
 };
 
@@ -113,6 +117,21 @@ void add_token_option(CLI::App& command, Arguments& arguments) {
       .add_option("--token-file", arguments.token_path,
                   "Has the node's token; by default that is WEIR_TOKEN")
       ->type_name("FILE");
+}
+
+void add_forecast_options(CLI::App& command, Arguments& arguments, Words& words) {
+  const auto option = [&](const char* name, auto& value, const char* type, const char* help) {
+    command.add_option(name, value, help)->type_name(type);
+  };
+  add_script_options(command, arguments, words);
+  option("--rate", words.rate, "N", "Rows a second, over all its sources, such as 250k or 2M");
+  add_engine_options(command, words);
+  option("--nodes", words.nodes, "N", "What if it ran on this many, with --threads each");
+  option("--link-delay", words.link_delay, "MS", "One way between nodes; by default 0.2");
+  option("--link-speed", words.link_speed, "GBIT", "Of each node, in a second; by default 10");
+  option("--sample", words.sample, "TIME", "How long to measure; by default 4s");
+  option("--html", arguments.plots_path, "FILE", "Also write a page of plots");
+  command.add_flag("--json", arguments.json, "Print the forecast as JSON");
 }
 
 CLI::App* add_serve_command(CLI::App& app, Arguments& arguments, Words& words) {
@@ -238,13 +257,14 @@ std::vector<CLI::App*> add_commands(CLI::App& app, Arguments& arguments, Words& 
   shell->add_option("script", arguments.script_path, "A script to run first")->type_name("FILE");
   add_output_options(*shell, arguments, words);
   add_engine_options(*shell, words);
-  for (CLI::App* command : {run, explain, shell}) add_plugin_option(*command, arguments);
-  std::vector<CLI::App*> all = {run,
-                                explain,
-                                describe,
-                                shell,
-                                add_state_command(app, arguments, words),
-                                add_serve_command(app, arguments, words)};
+
+  CLI::App* state = add_state_command(app, arguments, words);
+  CLI::App* predict =
+      app.add_subcommand("predict", "Measure a job, and say what it needs at a rate");
+  add_forecast_options(*predict, arguments, words);
+  for (CLI::App* command : {run, explain, shell, predict}) add_plugin_option(*command, arguments);
+  std::vector<CLI::App*> all = {
+      run, explain, describe, shell, state, predict, add_serve_command(app, arguments, words)};
   std::ranges::copy(add_client_commands(app, arguments, words), std::back_inserter(all));
   return all;
 }
@@ -325,13 +345,34 @@ void settle_cluster(Arguments& arguments, const Words& words) {
     refuse("--zookeeper-timeout is out of range", "give from 500ms to 10min");
 }
 
+void settle_forecast(Arguments& arguments, const Words& words) {
+  if (!words.rate)
+    refuse("there is no rate to forecast for", "give rows a second, as in: --rate 250k");
+  arguments.rate = parse_amount("--rate", *words.rate, 0.001, 1e10);
+  if (words.link_delay)
+    arguments.link_delay_ms = parse_amount("--link-delay", *words.link_delay, 0, 10'000);
+  if (words.link_speed)
+    arguments.link_gbits = parse_amount("--link-speed", *words.link_speed, 0.001, 10'000);
+  if (words.sample) arguments.sample_ms = parse_interval("--sample", *words.sample);
+  if (arguments.sample_ms < 200 || arguments.sample_ms > 10 * kMillisPerMinute)
+    refuse("--sample is out of range", "give from 200ms to 10min");
+  arguments.forecast_nodes = std::max<size_t>(arguments.most_nodes, 1);
+  if (arguments.forecast_nodes * arguments.threads > kMostWorkers) {
+    refuse(fmt::format("a forecast is for at most {} threads in all", kMostWorkers),
+           "lower --nodes or --threads");
+  }
+  if (arguments.plots_path && arguments.plots_path->ends_with(".sql"))
+    refuse("--html would write over a script", "name another file: --html forecast.html");
+}
+
 void settle(Arguments& arguments, const Words& words, bool has_app) {
   using enum Arguments::Command;
   if (arguments.command == Describe && !words.data_path) {
     refuse("there is nothing to describe", "give a file, as in: weir describe trades.csv");
   }
-  const bool needs_script = !has_app && (arguments.command == Run || arguments.command == Explain ||
-                                         arguments.command == Submit);
+  const bool needs_script =
+      !has_app && (arguments.command == Run || arguments.command == Explain ||
+                   arguments.command == Submit || arguments.command == Predict);
   if (words.sql ? arguments.script_path.has_value() : needs_script && !arguments.script_path) {
     refuse(words.sql ? "there are two scripts" : "there is no script",
            "give either a file, as in: weir run job.sql, or the SQL itself with -e");
@@ -349,6 +390,7 @@ void settle(Arguments& arguments, const Words& words, bool has_app) {
   arguments.batch_rows = words.batch_rows
                              ? parse_count("--batch-rows", *words.batch_rows, kMostBatchRows)
                              : JobOptions().batch_rows;
+  if (arguments.command == Predict) settle_forecast(arguments, words);
 }
 
 // `finish` looks at what was parsed.
@@ -394,7 +436,7 @@ std::variant<Arguments, ExitStatus> parse_arguments(int argc, const char* const*
     if (has_app && !arguments.plugins.empty())
       refuse("a program with elements of its own takes no plugin",
              "make those a plugin too, and use `weir serve`");
-    settle(arguments, words, !arguments.plugins.empty());
+    settle(arguments, words, has_app || !arguments.plugins.empty());
     return arguments;
   });
 }
@@ -405,7 +447,7 @@ std::variant<Arguments, ExitStatus> parse_app_arguments(int argc, const char* co
   const std::string path = argv[0];
   CLI::App app("Runs on Weir " WEIR_VERSION
                ". A script adds its statements to the program's own. With `serve` first, it is a "
-               "node that has them.",
+               "node that has them; with `predict` first, it says what it needs at a rate.",
                path.substr(path.rfind('/') + 1));
   app.allow_extras();
   add_run_options(app, arguments, words);

@@ -18,6 +18,7 @@ struct Arguments {
     Describe,
     Shell,
     State,
+    Predict,
     Serve,
     Submit,
     List,
@@ -53,6 +54,14 @@ struct Arguments {
   bool analyze = false;
   bool dot = false;
   bool no_share = false;
+
+  // For a forecast.
+  double rate = 0;
+  size_t forecast_nodes = 1;
+  int64_t sample_ms = 4'000;
+  double link_delay_ms = 0.2;
+  double link_gbits = 10;
+  std::optional<std::string> plots_path;
 
   // For a node.
   std::optional<std::string> http_address;

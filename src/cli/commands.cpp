@@ -6,6 +6,7 @@
 #include "base/local_storage.h"
 #include "cli/client_commands.h"
 #include "cli/node_client.h"
+#include "cli/predict.h"
 #include "cli/runner.h"
 #include "cli/serve.h"
 #include "cli/shell.h"
@@ -21,7 +22,7 @@
 namespace weir {
 namespace {
 
-// `weir run` and `weir explain`.
+// `weir run`, `weir explain` and `weir predict`.
 ExitStatus run_script(const Arguments& arguments, Terminal& terminal, const GraphPtr& app) {
   const SystemClock clock;
   const int64_t start_ns = clock.steady_ns();
@@ -34,6 +35,8 @@ ExitStatus run_script(const Arguments& arguments, Terminal& terminal, const Grap
     if (arguments.no_share) job.plan = optimize_apart(job.as_written);
   }
   runner.check(script);
+  if (arguments.command == Arguments::Command::Predict)
+    return run_predict(arguments, terminal, runner, script);
   std::optional<StatsFile> stats;
   if (arguments.stats_path && arguments.stats_path->ends_with(".sql")) {
     throw SqlError({}, "--stats would write over a script",
@@ -84,8 +87,9 @@ ExitStatus run_command(const Arguments& arguments, GraphPtr app) {
 }
 
 int run_main(const App& app, int argc, const char* const* argv) {
-  const bool serves = argc > 1 && std::string_view(argv[1]) == "serve";
-  const auto parsed = serves ? parse_arguments(argc, argv, true) : parse_app_arguments(argc, argv);
+  const std::string_view first = argc > 1 ? argv[1] : "";
+  const auto parsed = first == "serve" || first == "predict" ? parse_arguments(argc, argv, true)
+                                                             : parse_app_arguments(argc, argv);
   const auto* arguments = std::get_if<Arguments>(&parsed);
   return arguments ? run_command(*arguments, app.graph()) : *std::get_if<ExitStatus>(&parsed);
 }

@@ -23,6 +23,18 @@ size_t parse_count(std::string_view option, const std::string& text, size_t most
          fmt::format("give a whole number from 1 to {}", most));
 }
 
+double parse_amount(std::string_view option, const std::string& text, double least, double most) {
+  double amount = 0;
+  const auto [end, status] = std::from_chars(text.data(), text.data() + text.size(), amount);
+  const std::string_view unit = end;
+  amount *= unit.empty() ? 1 : unit == "k" || unit == "K" ? 1e3 : unit == "M" ? 1e6 : NAN;
+  if (status == std::errc() && amount >= least && amount <= most) return amount;
+  refuse(fmt::format("{} is no valid value for {}", quote(text), option),
+         fmt::format(
+             "give a number from {} to {}, in which k and M may stand for thousands and millions",
+             least, with_commas(static_cast<uint64_t>(most))));
+}
+
 ResultFormat parse_format(const std::string& name) {
   const std::vector<std::string> names = {"table", "csv", "jsonl", "changelog"};
   constexpr ResultFormat kFormats[] = {ResultFormat::Table, ResultFormat::Csv,

@@ -147,6 +147,10 @@ Runner::Ending Runner::execute(const Plan& plan, bool quiet, Resumption* resumpt
                      .final_only = final_only || live_table,
                      .watcher = live_table.get(),
                      .resumption = resumption};
+  Latencies latencies;
+  std::optional<EventCounting> counting;
+  if (arguments_.stats_path) options.latencies = &latencies;
+  if (arguments_.stats_path || explains()) counting.emplace();
   if (monitor_) monitor_->begin(plan, options);
   Job job(plan, scheduler, environment_, options);
   const int64_t start_ns = clock_.steady_ns();
@@ -155,7 +159,7 @@ Runner::Ending Runner::execute(const Plan& plan, bool quiet, Resumption* resumpt
   const JobOutcome outcome =
       supervise(job, scheduler,
                 {terminal_, memory_, live_table.get(), printing, plan.sinks.size() - printing,
-                 !quiet, monitor_ ? &*monitor_ : nullptr});
+                 !quiet, monitor_ ? &*monitor_ : nullptr, options.latencies});
   if (monitor_) {
     monitor_->end(job,
                   outcome.failure         ? QueryState::Failed

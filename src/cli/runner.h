@@ -20,6 +20,8 @@ class Runner {
   Runner(const Arguments& arguments, Terminal& terminal);
 
   Storage& storage() { return *storage_; }
+  const RunEnvironment& environment() const { return environment_; }
+  const MemoryLimit& memory() const { return memory_; }
   // Throws SqlError.
   std::shared_ptr<const Script> read_script(const std::string& path);
   FileDescriber file_describer();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <numeric>
 
 #include <nlohmann/json.hpp>
 
@@ -28,7 +29,9 @@ Json to_json(const JobReport::Operator& step, size_t first_index) {
           {"state_bytes", step.state_bytes},
           {"shed_rows", step.shed_rows},
           {"instances_created", step.instances_created},
-          {"instances_left", step.instances_left}};
+          {"instances_left", step.instances_left},
+          {"instructions", step.events ? Json(step.events->instructions) : Json()},
+          {"cycles", step.events ? Json(step.events->cycles) : Json()}};
 }
 
 Json checkpoints_of(std::span<const JobReport> jobs) {
@@ -46,6 +49,19 @@ Json checkpoints_of(std::span<const JobReport> jobs) {
           {"cpu_ns", all.cpu_ns},
           {"longest_freeze_ns", all.longest_freeze_ns},
           {"longest_duration_ns", all.longest_duration_ns}};
+}
+
+Json latency_of(std::span<const JobReport> jobs) {
+  Latencies::Counts all{};
+  for (const JobReport& job : jobs)
+    std::ranges::transform(all, job.latencies, all.begin(), std::plus());
+  const auto quantile = [&](double share) {
+    const std::optional<int64_t> nanos = Latencies::quantile_ns(all, share);
+    return nanos ? Json(*nanos) : Json();
+  };
+  return {{"results", std::reduce(all.begin(), all.end())},
+          {"p50_ns", quantile(0.5)},
+          {"p99_ns", quantile(0.99)}};
 }
 
 void check(const std::ofstream& file, const std::string& path) {
@@ -79,6 +95,7 @@ void StatsFile::write(std::span<const JobReport> jobs, int64_t wall_ns) {
                       {"shed_rows", total(&JobReport::shed_rows)},
                       {"cpu_ns", total(&JobReport::cpu_ns)},
                       {"checkpoints", checkpoints_of(jobs)},
+                      {"latency", latency_of(jobs)},
                       {"wall_ns", wall_ns}};
   file_ << stats.dump(2, ' ', false, Json::error_handler_t::replace) << '\n' << std::flush;
   check(file_, path_);

@@ -1,5 +1,7 @@
 #include "cli/supervise.h"
 
+#include <algorithm>
+
 #include <fmt/core.h>
 
 #include "base/text.h"
@@ -10,6 +12,7 @@ namespace weir {
 namespace {
 
 constexpr int64_t kProgressNs = 250 * kNanosPerMilli;
+constexpr int64_t kWarmUpNs = 1'000 * kNanosPerMilli;
 
 std::string totals(const JobReport& report) {
   return fmt::format("{} read, {} written, {} late, {} bad", counted(report.rows_read, "row"),
@@ -60,11 +63,16 @@ std::string summarize(const JobOutcome& outcome, int64_t elapsed_ns) {
                      totals(outcome.report), what_is_left(outcome));
 }
 
-std::exception_ptr watch_until_finished(Job& job, Scheduler& scheduler, const Supervision& how) {
+// `early` gets the latencies at the end of the warm-up.
+std::exception_ptr watch_until_finished(Job& job, Scheduler& scheduler, const Supervision& how,
+                                        std::optional<Latencies::Counts>& early) {
   RunControl& control = job.control();
   const Clock& clock = scheduler.clock();
-  Progress progress(how.terminal, clock.steady_ns());
+  const int64_t start_ns = clock.steady_ns();
+  Progress progress(how.terminal, start_ns);
   return run_to_end(job, scheduler, how.memory, [&] {
+    if (how.latencies && !early && clock.steady_ns() - start_ns >= kWarmUpNs)
+      early = how.latencies->counts();
     const bool is_unheard = how.printing_sinks > 0 && how.terminal.output_is_closed();
     if (was_interrupted() || is_unheard) control.stop();
     if (was_interrupted_again() || (is_unheard && how.other_sinks == 0)) control.abort();
@@ -82,9 +90,13 @@ JobOutcome supervise(Job& job, Scheduler& scheduler, const Supervision& how) {
   const RunControl& control = job.control();
   const Clock& clock = scheduler.clock();
   const int64_t start_ns = clock.steady_ns();
-  const std::exception_ptr failure = watch_until_finished(job, scheduler, how);
+  std::optional<Latencies::Counts> early;
+  const std::exception_ptr failure = watch_until_finished(job, scheduler, how, early);
   if (how.live_table) how.live_table->close();
   JobOutcome outcome{JobReport(job), failure};
+  if (early)
+    std::ranges::transform(how.latencies->counts(), *early, outcome.report.latencies.begin(),
+                           std::minus());
   outcome.stopped_early = control.stopping() && !outcome.failure;
   outcome.losses = describe_losses(job);
   outcome.summary = summarize(outcome, clock.steady_ns() - start_ns);

@@ -27,6 +27,7 @@ struct Supervision {
   size_t other_sinks = 0;
   bool shows_progress = false;
   RunMonitor* monitor = nullptr;
+  const Latencies* latencies = nullptr;  // The job's, if it has any.
 };
 
 // Runs a job on real threads until it ends, and keeps the screen up to date. Stops it at Ctrl-C,

@@ -81,7 +81,7 @@ Intake::Intake(MemberContext& context, Board& board)
     : context_(context),
       board_(board),
       prober_(
-          context.random.next(), [&board] { return board.site(); },
+          context.random.next(), [&board](const Probe&) { return board.site(); },
           [&context](NodeId to, ProbeMessage message) { context.send(to, std::move(message)); }),
       nowhere_(context.site.store, 0) {}
 

@@ -28,6 +28,25 @@ double traffic_of(const Probe& probe, NodeId from, NodeId site) {
   return traffic;
 }
 
+// The sum over the layers of the worst in each.
+double impact_on(const Probe& probe, int64_t tenant) {
+  const auto delay_at = [&](size_t step) {
+    const auto found = probe.bindings[step].impacts.find(tenant);
+    return found == probe.bindings[step].impacts.end() ? 0 : found->second.delay;
+  };
+  double sum = 0;
+  for (size_t step = 0; step < probe.bindings.size(); ++step) {
+    const double delay = delay_at(step);
+    double known = 0;
+    for (size_t earlier = 0; delay > 0 && earlier < step; ++earlier) {
+      if (probe.steps[earlier].layer == probe.steps[step].layer)
+        known = std::max(known, delay_at(earlier));
+    }
+    sum += std::max(delay - known, 0.0);
+  }
+  return sum;
+}
+
 std::optional<Refusal> bind_links(const Probe& probe, const ProbedSite& site,
                                   ProbeBinding& binding) {
   std::map<NodeId, double> added;
@@ -69,13 +88,10 @@ double Probe::score() const {
 }
 
 std::map<int64_t, ProbeImpact> Probe::impacts() const {
-  std::map<std::pair<int64_t, size_t>, double> worst;
   std::map<int64_t, ProbeImpact> sums;
-  for (size_t i = 0; i < bindings.size(); ++i) {
-    for (const auto& [tenant, impact] : bindings[i].impacts) {
-      double& known = worst[{tenant, steps[i].layer}];
-      sums[tenant] = {impact.keeper, sums[tenant].delay + std::max(impact.delay - known, 0.0)};
-      known = std::max(known, impact.delay);
+  for (const ProbeBinding& binding : bindings) {
+    for (const auto& [tenant, impact] : binding.impacts) {
+      if (!sums.contains(tenant)) sums[tenant] = {impact.keeper, impact_on(*this, tenant)};
     }
   }
   return sums;
@@ -85,8 +101,8 @@ std::optional<Refusal> judge_impact(const Tenant& tenant, double delay) {
   // What adds next to nothing is not to blame for a bound that is broken already.
   constexpr double kNoticeable = 0.002;
   const double projected = tenant.latency + delay;
-  if (projected <= tenant.target.value_or(projected) || delay <= kNoticeable * tenant.latency)
-    return std::nullopt;
+  if (projected <= tenant.target.value_or(projected)) return std::nullopt;
+  if (tenant.latency > *tenant.target && delay <= kNoticeable * tenant.latency) return std::nullopt;
   return missed_target(tenant.name, false, projected, *tenant.target);
 }
 
@@ -107,6 +123,10 @@ std::optional<Refusal> bind_step(Probe& probe, const ProbedSite& site) {
                    "add a node, or cancel a query"};
   }
   ProbeBinding binding{site.id, step.delay_so_far};
+  for (const std::string& name : step.needs) {
+    const auto known = site.delays_so_far.find(name);
+    if (known != site.delays_so_far.end()) binding.delay = known->second;
+  }
   if (std::optional<Refusal> refusal = bind_links(probe, site, binding)) return refusal;
   const auto stretch = [](double load) { return 1 / std::max(1 - load, kLeastResidual); };
   binding.delay += step.turn * stretch(before + added);
@@ -125,9 +145,8 @@ std::optional<Refusal> bind_step(Probe& probe, const ProbedSite& site) {
       binding.impacts[id] = {tenant.keeper, delay};
   }
   probe.bindings.push_back(std::move(binding));
-  for (const auto& [id, impact] : probe.impacts()) {
-    if (!probe.bindings.back().impacts.contains(id)) continue;
-    if (std::optional<Refusal> refusal = judge_impact(site.tenants.at(id), impact.delay)) {
+  for (const auto& [id, impact] : probe.bindings.back().impacts) {
+    if (std::optional<Refusal> refusal = judge_impact(site.tenants.at(id), impact_on(probe, id))) {
       refusal->remedy += more_room;
       probe.bindings.pop_back();
       return refusal;

@@ -80,6 +80,8 @@ struct ProbedSite {
   std::map<NodeId, LinkFigures> links = {};
   std::map<int64_t, Tenant> tenants = {};
   std::set<std::string> offers = {};
+  // Of those that are streams, where it knows better than the directory.
+  std::map<std::string, double> delays_so_far = {};
 };
 
 // Binds the probe's next step to the site, unless that is refused.

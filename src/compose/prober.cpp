@@ -2,12 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <tuple>
+#include <utility>
 
 namespace weir {
 namespace {
 
-constexpr double kProbingRatio = 0.6;
 constexpr int64_t kPatienceNs = 3'000 * kNanosPerMilli;
 
 std::vector<NodeId> path_of(const Probe& probe) {
@@ -16,14 +15,17 @@ std::vector<NodeId> path_of(const Probe& probe) {
   return nodes;
 }
 
-auto rank_of(const Probe& probe) {
-  return std::tuple(probe.score(), probe.delay(), path_of(probe));
+bool is_worse(const Probe& a, const Probe& b) {
+  if (a.score() != b.score()) return a.score() > b.score();
+  return std::pair(a.delay(), path_of(a)) > std::pair(b.delay(), path_of(b));
 }
 
 std::set<NodeId> voters_on(const Probe& probe) {
   std::set<NodeId> voters;
-  for (const ProbeBinding& binding : probe.bindings) voters.insert(binding.node);
-  for (const auto& [query, impact] : probe.impacts()) voters.insert(impact.keeper);
+  for (const ProbeBinding& binding : probe.bindings) {
+    voters.insert(binding.node);
+    for (const auto& [query, impact] : binding.impacts) voters.insert(impact.keeper);
+  }
   return voters;
 }
 
@@ -58,9 +60,9 @@ std::optional<Prober::Outcome> Prober::take_outcome(uint64_t id) {
   return requests_.extract(request).mapped().outcome;
 }
 
-void Prober::hear(NodeId from, const ProbeMessage& message, int64_t now_ns) {
+void Prober::hear(NodeId from, ProbeMessage message, int64_t now_ns) {
   tend(now_ns);
-  std::visit([&](const auto& held) { handle(from, held); }, message);
+  std::visit([&](auto& held) { handle(from, std::move(held)); }, message);
 }
 
 std::optional<int64_t> Prober::tend(int64_t now_ns) {
@@ -77,7 +79,7 @@ std::optional<int64_t> Prober::tend(int64_t now_ns) {
 
 // A choice counts until the query's own load has come to show it.
 ProbedSite Prober::site_for(const Probe& probe) const {
-  ProbedSite site = look_();
+  ProbedSite site = look_(probe);
   std::map<int64_t, double> promised;
   for (const auto& [key, hold] : holds_) {
     if (key.first == probe.id || (hold.is_confirmed && hold.query == probe.query)) continue;
@@ -121,45 +123,47 @@ void Prober::fan_out(Probe probe) {
     const Refusal refusal{probe.name, "too few nodes can run it", "add a node"};
     return send_(probe.owner, ProbeReturn{probe, refusal});
   }
-  // A few candidates are all worth a probe.
-  constexpr double kFew = 4;
-  const auto known = static_cast<double>(candidates.size());
+  const auto share =
+      static_cast<size_t>(std::ceil(fan_out_.ratio * static_cast<double>(candidates.size())));
   const int64_t budget = probe.budget;
   const int64_t count = std::min(
-      budget,
-      static_cast<int64_t>(std::max(std::ceil(kProbingRatio * known), std::min(known, kFew))));
-  for (int64_t i = 0; i < count; ++i) {
+      budget, static_cast<int64_t>(std::min(std::max(share, fan_out_.least), candidates.size())));
+  for (int64_t i = 0; i < count; ++i)
     std::swap(candidates[i], candidates[i + random_.below(candidates.size() - i)]);
+  for (int64_t i = 0; i + 1 < count; ++i) {
     probe.budget = budget / count + (i < budget % count);
     send_(candidates[i], probe);
   }
+  probe.budget = budget / count;
+  send_(candidates[count - 1], std::move(probe));
 }
 
 void Prober::handle(NodeId, Probe probe) {
   const std::optional<Refusal> refusal = bind_step(probe, site_for(probe));
   if (!refusal) reserve(probe, probe.bindings.size() - 1, false);
   if (!refusal && probe.bindings.size() < probe.steps.size()) return fan_out(std::move(probe));
-  send_(probe.owner, ProbeReturn{probe, refusal});
+  const NodeId owner = probe.owner;
+  send_(owner, ProbeReturn{std::move(probe), refusal});
 }
 
-void Prober::handle(NodeId, const ProbeReturn& back) {
+void Prober::handle(NodeId, ProbeReturn back) {
   const auto found = requests_.find(back.probe.id);
   if (found == requests_.end() || found->second.attempt > 0) return;
   Request& request = found->second;
   std::optional<ProbeReturn>& furthest = request.furthest_refusal;
-  if (!back.refusal) {
-    request.whole.push_back(back.probe);
-  } else if (!furthest || back.probe.bindings.size() > furthest->probe.bindings.size()) {
-    furthest = back;
-  }
   request.probe.budget -= back.probe.budget;
+  if (!back.refusal) {
+    request.whole.push_back(std::move(back.probe));
+  } else if (!furthest || back.probe.bindings.size() > furthest->probe.bindings.size()) {
+    furthest = std::move(back);
+  }
   if (request.probe.budget == 0) try_next(request);
 }
 
 // No node is released while it may yet be asked, lest the release overtake the question.
 void Prober::try_next(Request& request) {
   if (request.attempt++ == 0) {
-    std::ranges::sort(request.whole, std::greater(), rank_of);
+    std::ranges::sort(request.whole, is_worse);
   } else {
     const std::set<NodeId> former = voters_on(request.whole);
     request.whole.pop_back();

@@ -33,6 +33,12 @@ struct ProbeRelease {
 
 using ProbeMessage = std::variant<Probe, ProbeReturn, ProbeConfirmation, ProbeVote, ProbeRelease>;
 
+// To how many of a step's candidates a probe goes, as far as its budget allows.
+struct FanOut {
+  double ratio = 0.6;
+  size_t least = 4;  // A few are all worth a probe.
+};
+
 // One node's part in composing queries, with no view of the whole.
 //
 // Probes fan out from step to step, and each node that passes one reserves its share for a while.
@@ -47,10 +53,11 @@ class Prober {
     std::optional<Refusal> refusal;
   };
 
-  // `send` may not call back.
-  Prober(uint64_t seed, std::function<ProbedSite()> look,
-         std::function<void(NodeId, ProbeMessage)> send)
-      : random_(seed), look_(std::move(look)), send_(std::move(send)) {}
+  // `look` needs to give only the links from the nodes that the probe has bound. `send` may not
+  // call back.
+  Prober(uint64_t seed, std::function<ProbedSite(const Probe&)> look,
+         std::function<void(NodeId, ProbeMessage)> send, FanOut fan_out = {})
+      : random_(seed), look_(std::move(look)), send_(std::move(send)), fan_out_(fan_out) {}
 
   // Requires: it has steps, and an id that is new.
   void compose(const Probe& request, int64_t now_ns);
@@ -59,7 +66,7 @@ class Prober {
   // For a choice that is not used.
   void give_back(const Probe& chosen) { release(chosen, false); }
 
-  void hear(NodeId from, const ProbeMessage& message, int64_t now_ns);
+  void hear(NodeId from, ProbeMessage message, int64_t now_ns);
   // Returns when to call it again.
   std::optional<int64_t> tend(int64_t now_ns);
 
@@ -88,7 +95,7 @@ class Prober {
   };
 
   void handle(NodeId from, Probe probe);
-  void handle(NodeId from, const ProbeReturn& back);
+  void handle(NodeId from, ProbeReturn back);
   void handle(NodeId from, const ProbeConfirmation& confirmation);
   void handle(NodeId from, const ProbeVote& vote);
   void handle(NodeId from, const ProbeRelease& release);
@@ -100,8 +107,9 @@ class Prober {
   void release(const Probe& probe, bool keeps_confirmed);
 
   Random random_;
-  std::function<ProbedSite()> look_;
+  std::function<ProbedSite(const Probe&)> look_;
   std::function<void(NodeId, ProbeMessage)> send_;
+  FanOut fan_out_;
   int64_t now_ns_ = 0;
   std::map<std::pair<uint64_t, size_t>, Hold> holds_;
   std::map<uint64_t, Request> requests_;

@@ -34,7 +34,7 @@ struct Overlay {
         if (other != id) site.links[other] = {0.001, kCapacity};
       }
       nodes[id].prober = std::make_unique<Prober>(
-          random.next(), [&site] { return site; },
+          random.next(), [&site](const Probe&) { return site; },
           [this, id](NodeId to, ProbeMessage message) { send(id, to, std::move(message)); });
     }
   }

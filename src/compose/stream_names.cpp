@@ -1,10 +1,10 @@
 #include "compose/stream_names.h"
 
 #include <algorithm>
-#include <ranges>
 #include <set>
 
 #include "base/digest.h"
+#include "compose/discovery.h"
 #include "compose/sharing.h"
 #include "compose/widening.h"
 #include "data/bytes.h"
@@ -52,17 +52,19 @@ std::vector<PlanPtr> find_cuts(const Plan& plan, const StreamNames& names,
       return is_behind(node) || std::ranges::none_of(node->inputs, is_hidden);
     });
   };
-  std::set<PlanPtr> needed(plan.sinks.begin(), plan.sinks.end());
-  std::vector<PlanPtr> cuts;
-  for (const PlanPtr& node : nodes | std::views::reverse) {
-    if (!needed.contains(node)) continue;
-    const auto name = names.find(node.get());
-    if (name != names.end() && exists(name->second) && stands_alone(node)) {
-      cuts.push_back(node);
-    } else {
-      needed.insert(node->inputs.begin(), node->inputs.end());
-    }
+  std::map<PlanPtr, size_t> numbers;
+  StepInputs inputs;
+  for (const PlanPtr& node : nodes) {
+    numbers[node] = inputs.size();
+    std::vector<size_t>& own = inputs.emplace_back();
+    for (const PlanPtr& input : node->inputs) own.push_back(numbers.at(input));
   }
+  const auto can_be_cut = [&](size_t step) {
+    const auto name = names.find(nodes[step].get());
+    return name != names.end() && exists(name->second) && stands_alone(nodes[step]);
+  };
+  std::vector<PlanPtr> cuts;
+  for (const size_t step : discover_cuts(inputs, can_be_cut)) cuts.push_back(nodes[step]);
   return cuts;
 }
 

@@ -19,7 +19,7 @@ StreamNames name_streams(const Plan& plan, const std::vector<std::string>& compo
 // The step and all that it reads, each after its inputs.
 std::vector<PlanPtr> upstream_of(const PlanPtr& step);
 
-// Maximum sharing discovery: the steps nearest to the sinks whose streams exist. Nothing behind one
+// The steps nearest to the sinks whose streams exist. Nothing behind one
 // is needed by the rest of the plan.
 std::vector<PlanPtr> find_cuts(const Plan& plan, const StreamNames& names,
                                const std::function<bool(const std::string&)>& exists);

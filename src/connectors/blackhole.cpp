@@ -18,6 +18,7 @@ class Blackhole final : public Connector {
   bool is_writable() const override { return true; }
   bool takes_updates() const override { return true; }
   bool can_be_partitioned() const override { return true; }
+  bool writes_through_environment() const override { return true; }
 
   std::unique_ptr<Sink> open_sink(const WriteRequest&) const override {
     return make_discarding_sink();

@@ -117,6 +117,10 @@ class Connector : public TableProvider {
   virtual bool reads_standard_input() const { return false; }
   virtual bool writes_standard_output() const { return false; }
   virtual bool has_one_writer() const { return writes_standard_output(); }
+  // Whether its sink touches nothing but the environment's storage and output.
+  virtual bool writes_through_environment() const { return writes_standard_output(); }
+  // In rows a second, for a generator that makes them as time passes.
+  virtual std::optional<double> own_pace() const { return std::nullopt; }
 
   ReadPolicy read_policy;
 };

@@ -77,6 +77,7 @@ void JobBuilder::fill_origins(Stream& stream, const PlanNode& node, size_t port)
 void JobBuilder::chain_node(Stream& stream, const PlanNode& node, std::vector<size_t> inputs,
                             const MakeOperator& make) {
   const size_t index = add_operator(node, std::move(inputs));
+  job_.operators_[index].is_keyed = true;
   const auto has_table = [](const PlanPtr& input) { return !dead_letter_table_of(input).empty(); };
   if (!has_dead_letters_ || !waits_for_watermark(node) ||
       std::ranges::none_of(node.inputs, has_table)) {

@@ -200,9 +200,12 @@ class JobBuilder::ElementBuilder {
     JobOperator& source = builder_.man(own.stream.producer, {task});
     source.role = JobOperator::Role::Source;
     if (!task || builder_.options_.mode == JobOptions::Mode::Describe) return;
+    const std::optional<SamplePace> pace = builder_.sample_pace(node_);
+    const std::optional<double> rate =
+        pace && !pace->is_flat_out ? std::optional(pace->rows_per_second) : std::nullopt;
     task->set_input(make_adapter_input({open_endpoint(index), own.outboxes[0], *task, source.meter,
                                         job_.control_, builder_.options_.batch_rows,
-                                        part_.exact_watermarks, job_.keeper_ != nullptr}),
+                                        part_.exact_watermarks, job_.keeper_ != nullptr, rate}),
                     state_name(index));
   }
 
@@ -270,12 +273,14 @@ class JobBuilder::ElementBuilder {
       exchanges.push_back(
           edge.exchange = builder_.add_operator("Exchange", how, node_.span, std::move(producer)));
       job_.operators_[edge.exchange].in_words = "the " + member_in_words(graph_, index);
+      if (own.stream.tasks.size() > 1) job_.operators_[edge.exchange].route = Route::ByKey;
     }
     if (element.kind == GraphNode::Kind::Sink) {
       chain_sink(index, add_operator("Sink", index, std::move(exchanges)));
       return edges;
     }
     const size_t added = add_operator("Element", index, std::move(exchanges));
+    job_.operators_[added].is_keyed = true;
     job_.operators_[added].state_hint =
         loop ? "send fewer events round its cycle, or free instances with remove(), expire_after() "
                "or keep_at_most()"

@@ -3,6 +3,7 @@
 #include "connectors/catalog.h"
 #include "connectors/text_sink.h"
 #include "engine/job_builder.h"
+#include "engine/sampling.h"
 #include "operators/final_table.h"
 #include "operators/not_null.h"
 #include "operators/upsert/to_upserts.h"
@@ -48,7 +49,7 @@ JobBuilder::Stream JobBuilder::add(const PlanNode& node, const SinkNode& sink) {
   for (size_t instance = 0; instance < stream.tasks.size(); ++instance, ++writers_) {
     const Post& task = stream.tasks[instance];
     if (!task) continue;
-    const WriteRequest request{environment_,
+    const WriteRequest request{options_.sampling ? options_.sampling->scrap_heap : environment_,
                                *task,
                                writer.meter,
                                std::to_string(writers_),
@@ -96,7 +97,9 @@ Committer* JobBuilder::add_committer(const PlanNode& node, const SinkNode& sink,
 
 std::unique_ptr<Sink> JobBuilder::open_sink(const PlanNode& node, const SinkNode& sink,
                                             const WriteRequest& request) const {
-  if (options_.mode != JobOptions::Mode::Run) return make_discarding_sink();
+  const bool is_diverted =
+      options_.sampling && (!sink.table || connector_of(*sink.table).writes_through_environment());
+  if (options_.mode != JobOptions::Mode::Run && !is_diverted) return make_discarding_sink();
   if (sink.table) return connector_of(*sink.table).open_sink(request);
   if (options_.result_sink) return options_.result_sink();
   const ResultFormat format = options_.result_format;

@@ -120,6 +120,7 @@ JobBuilder::Stream JobBuilder::add_window(const PlanNode& node, Stream stream,
       chain(stream,
             add_operator(is_shared ? "Slices" : "Combine", details, node.span, {stream.producer}),
             [&](const OperatorContext& context) { return make_combiner(shape, context); });
+      job_.operators_[stream.producer].is_keyed = true;
     }
   }
   if (half == Seams::Half::ToSlices) return stream;
@@ -155,6 +156,7 @@ JobBuilder::Stream JobBuilder::add(const PlanNode& node, const JoinNode& join) {
     exchanges.push_back(add_operator("Exchange", how, node.span, {side.producer}));
     JobOperator& exchange = job_.operators_.back();
     exchange.instances = side.tasks.size();
+    if (joined.tasks.size() > 1) exchange.route = Route::ByKey;
     ports[port] = connect(side, joined.tasks, exchange.meter);
   }
   for (size_t i = 0; i < joined.tasks.size(); ++i)

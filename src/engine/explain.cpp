@@ -18,6 +18,12 @@ std::string figures(const JobReport& report, const JobReport::Operator& step) {
                   100 * cpu_ns / static_cast<double>(std::max<int64_t>(report.cpu_ns, 1)));
   if (step.rows_in > 0)
     text += fmt::format(", {:.1f} ns/row", cpu_ns / static_cast<double>(step.rows_in));
+  if (step.events && step.events->cycles > 0 && step.rows_in > 0) {
+    const auto instructions = static_cast<double>(step.events->instructions);
+    text += fmt::format(", {:.0f} instructions/row at {:.2f} a cycle",
+                        instructions / static_cast<double>(step.rows_in),
+                        instructions / static_cast<double>(step.events->cycles));
+  }
   if (step.state_bytes > 0) text += ", state " + format_bytes(step.state_bytes);
   if (step.blocked_ns >= kNanosPerMilli)
     text += fmt::format(", held back {} ms", with_commas(step.blocked_ns / kNanosPerMilli));

@@ -21,6 +21,7 @@ class OutputKeeper;
 class TableWatcher;
 struct CheckpointMeter;
 struct Resumption;
+struct Sampling;
 struct Seams;
 struct Survey;
 
@@ -39,6 +40,8 @@ struct JobOperator {
   size_t instances = 0;
   std::vector<const Task*> tasks;       // Empty for an exchange.
   const SourceInput* source = nullptr;  // For a table's.
+  std::optional<Route> route;           // For an exchange with several receivers.
+  bool is_keyed = false;                // Its input starts with encoded keys, or is events.
   Meter meter;
 };
 
@@ -67,6 +70,8 @@ struct JobOptions {
   std::function<void(const Batch&)> onlooker = {};
   // For a job on a node. They outlive it.
   const Seams* seams = nullptr;
+  // For a rehearsal that is measured. It outlives the job.
+  const Sampling* sampling = nullptr;
 };
 
 // A plan made into tasks on a scheduler's workers.

@@ -6,6 +6,7 @@
 #include "connectors/catalog.h"
 #include "connectors/generator/values.h"
 #include "engine/resumption.h"
+#include "engine/sampling.h"
 #include "engine/state_identity.h"
 #include "engine/watermark_flow.h"
 #include "plan/describe.h"
@@ -82,6 +83,10 @@ JobBuilder::Stream JobBuilder::add(const PlanNode& node, const ScanNode& scan) {
                                  .grain = grain_,
                                  .dead_letter_table = scan.dead_letter_table,
                                  .spares_watermarks = spread_ != nullptr};
+  if (const std::optional<SamplePace> pace = sample_pace(node)) {
+    settings.policy.rows_per_second = pace->rows_per_second;
+    if (pace->is_flat_out || connector.own_pace()) settings.policy.rows_per_second.reset();
+  }
   if (scan.exact_watermarks) settings.grain.kind = WatermarkGrain::Kind::Exact;
   std::optional<int64_t>& idle_timeout_ms = settings.policy.idle_timeout_ms;
   if (!idle_timeout_ms) idle_timeout_ms = scan.idle_timeout_ms;
@@ -128,9 +133,9 @@ JobBuilder::Stream JobBuilder::add_source(
   for (; share.index < share.count; ++share.index) {
     const Post& task = stream.tasks[share.index];
     if (!task || options_.mode == JobOptions::Mode::Describe) continue;
-    const SourceContext& context = job_.source_contexts_.emplace_back(
-        SourceContext{*task, source.meter, prepare, environment_.warn,
-                      settings.policy.idle_timeout_ms, !settings.dead_letter_table.empty(), share});
+    const SourceContext& context = job_.source_contexts_.emplace_back(SourceContext{
+        *task, source.meter, prepare, environment_.warn, settings.policy.idle_timeout_ms,
+        !settings.dead_letter_table.empty(), share, sample_pace(node)});
     auto input =
         std::make_unique<SourceInput>(open(context), settings, context, job_.control_, group);
     if (const StateImage* saved = saved_state(state_name(node))) input->restore(*saved);
@@ -178,7 +183,8 @@ void JobBuilder::chain_stages(Stream& stream, size_t index, const MakeStage& mak
   for (size_t i = 0; i < chained.instances; ++i) {
     if (!stream.tasks[i]) continue;
     Task& task = *stream.tasks[i];
-    task.add_stage(
+    add_stage(
+        task, index,
         make({scheduler_.clock(), chained.meter, options_.batch_rows, i, chained.instances}, task),
         state);
   }
@@ -194,8 +200,19 @@ std::unique_ptr<Stage> JobBuilder::restored_stage(std::unique_ptr<Operator> inst
 void JobBuilder::chain(Stream& stream, size_t index, const std::shared_ptr<Transform>& transform) {
   JobOperator& chained = man(stream.producer = index, stream.tasks);
   for (const Post& task : stream.tasks) {
-    if (task) task->add_stage(make_transform_stage(transform, chained.meter, *task));
+    if (task) add_stage(*task, index, make_transform_stage(transform, chained.meter, *task));
   }
+}
+
+void JobBuilder::add_stage(Task& task, size_t index, std::unique_ptr<Stage> stage,
+                           const std::string& state) {
+  const Sampling* sampling = options_.sampling;
+  if (sampling && sampling->spy) stage = spied_on(std::move(stage), index, sampling->spy);
+  task.add_stage(std::move(stage), state);
+}
+
+std::optional<SamplePace> JobBuilder::sample_pace(const PlanNode& source) const {
+  return options_.sampling ? options_.sampling->pace_of(source) : std::nullopt;
 }
 
 JobOperator& JobBuilder::man(size_t index, const std::vector<Post>& tasks) {
@@ -214,6 +231,7 @@ JobBuilder::Stream JobBuilder::redistribute(const Stream& stream, size_t instanc
                                          {stream.producer})};
   JobOperator& exchange = job_.operators_[result.producer];
   exchange.instances = stream.tasks.size();
+  if (instances > 1) exchange.route = route;
   result.tasks = add_tasks(instances);
   if (stream.senders == Senders::Independent && instances > 1) result.senders = Senders::Staggered;
   const Inputs inputs = connect(stream, result.tasks, exchange.meter, route);

@@ -114,6 +114,9 @@ class JobBuilder {
   // Returns an input for each receiver.
   Inputs connect(const Stream& from, const std::vector<Post>& receivers, Meter& meter,
                  Route route = Route::ByKey);
+  void add_stage(Task& task, size_t index, std::unique_ptr<Stage> stage,
+                 const std::string& state = {});
+  std::optional<SamplePace> sample_pace(const PlanNode& source) const;
   // Numbers a step's instances, and lists those that are here.
   JobOperator& man(size_t index, const std::vector<Post>& tasks);
   // Brings each key's changes to one writer, in the form that it takes.

@@ -72,6 +72,7 @@ JobReport::JobReport(const Job& job) {
         meter.rows_in.get(), meter.rows_out.get(), meter.late_rows.get(), meter.bad_rows.get(),
         meter.cpu_ns(), meter.peak_state_bytes.get(), meter.shed_rows.get(),
         meter.instances_created.get(), meter.instances.get()});
+    now.events = meter.events();
     for (const Task* task : running.tasks)
       now.blocked_ns +=
           task->blocked_ns(task->scheduler().clock().steady_ns()) / std::ssize(running.tasks);

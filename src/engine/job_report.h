@@ -27,6 +27,7 @@ struct JobReport {
     int64_t instances_created = 0;  // Of an element: one for each key, where `instances` are tasks.
     int64_t instances_left = 0;
     int64_t blocked_ns = 0;  // For which its output had no room, in the mean over its instances.
+    std::optional<EventCounts> events = {};
   };
 
   struct Checkpoints {
@@ -42,6 +43,7 @@ struct JobReport {
 
   std::vector<Operator> operators;
   std::optional<Checkpoints> checkpoints;
+  Latencies::Counts latencies{};  // Of results after the first second, if those were watched.
   int64_t rows_read = 0;
   int64_t rows_written = 0;
   int64_t late_rows = 0;

@@ -21,10 +21,10 @@ bool is_out_of_memory(const std::exception_ptr& failure) {
 }  // namespace
 
 std::exception_ptr run_to_end(Job& job, Scheduler& scheduler, const MemoryLimit& memory,
-                              const std::function<void()>& look) {
+                              const std::function<void()>& look, RestWatcher* watcher) {
   RunControl& control = job.control();
   {
-    const WorkerThreads threads(scheduler);
+    const WorkerThreads threads(scheduler, WorkerThreads::kMostBlocking, watcher);
     const MemoryWatch watch(memory);
     job.start();
     while (!control.wait_for(kLookMs)) {

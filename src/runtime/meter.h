@@ -2,7 +2,9 @@
 
 #include <atomic>
 #include <cstdint>
+#include <optional>
 
+#include "base/event_counters.h"
 #include "base/time.h"
 
 namespace weir {
@@ -34,6 +36,7 @@ struct alignas(64) Meter {
   Counter stray_retractions;  // Of rows that it does not have.
   Counter shed_rows;
   Counter windows_fired;
+  Counter fired_rows;         // Those of `rows_out` that watermarks have caused.
   Counter instances_created;  // Of a processing element.
   Counter instances;
   Counter state_bytes;
@@ -47,11 +50,34 @@ struct alignas(64) Meter {
   Counter pauses;
 
   Counter firing_ticks;  // Those of `ticks` that watermarks have caused.
+  Counter chore_ticks;   // Those that any worker could have spent.
   Counter ticks;         // Of the cycle counter, on workers.
   Counter io_cpu_ns;     // On the threads that may block.
 
+  // Of the work on which events were counted.
+  Counter counted_ticks;
+  Counter counted_instructions;
+  Counter counted_cycles;
+
   int64_t cpu_ns() const;
   int64_t firing_ns() const;
+  int64_t chore_ns() const;
+  // On workers and outside the kernel, scaled up from the work on which they were counted. Nothing
+  // if there was none.
+  std::optional<EventCounts> events() const;
+};
+
+// While it lives, meters count instructions and cycles too, if the machine can. That takes two
+// system calls, so it is done for a meter's first piece of work and then for one in 32, at random.
+// Make it before any worker starts.
+class EventCounting {
+ public:
+  explicit EventCounting(const EventKinds& kinds = kProcessorEvents);
+  EventCounting(const EventCounting&) = delete;
+  ~EventCounting();
+
+ private:
+  EventKinds kinds_;
 };
 
 // Charges its lifetime to a meter by the cycle counter, which costs a few nanoseconds.
@@ -64,6 +90,7 @@ class MeteredWork {
  private:
   Meter& meter_;
   bool is_firing_;
+  std::optional<EventCounts> events_before_;
   int64_t start_;
 };
 

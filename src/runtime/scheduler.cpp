@@ -11,6 +11,7 @@ namespace weir {
 namespace {
 
 thread_local size_t stepping_worker = 0;
+thread_local bool runs_chore = false;
 thread_local const Scheduler* stepping_scheduler = nullptr;
 
 template <typename T>
@@ -62,6 +63,8 @@ void Doorbell::wait_for(const std::atomic<bool>& flag, bool is_in_use) {
 Scheduler::Scheduler(size_t workers, const Clock& clock) : clock_(clock), workers_(workers) {}
 
 size_t Scheduler::current_worker() { return stepping_worker; }
+
+bool Scheduler::is_in_chore() { return runs_chore; }
 
 void Scheduler::enqueue(Runnable& runnable) {
   Worker& worker = workers_[runnable.worker_];
@@ -182,6 +185,11 @@ std::optional<int64_t> Scheduler::next_alarm_ns() const {
   return next;
 }
 
+std::optional<int64_t> Scheduler::next_alarm_ns(size_t worker) const {
+  const auto& alarms = workers_[worker].alarms;
+  return alarms.empty() ? std::nullopt : std::optional(alarms.begin()->first);
+}
+
 bool Scheduler::step(size_t worker_index, uint64_t choice) {
   Worker& worker = workers_[worker_index];
   gather(worker);
@@ -229,7 +237,9 @@ bool Scheduler::run_chore(size_t index) {
   const Chore chore = remove_at(chores_, index).chore;
   note_chores();
   lock.unlock();
+  runs_chore = true;
   chore();
+  runs_chore = false;
   return true;
 }
 

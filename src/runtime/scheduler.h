@@ -94,6 +94,7 @@ class Scheduler {
 
   // The worker whose step the calling thread is in.
   static size_t current_worker();
+  static bool is_in_chore();
 
   // For the first worker with no task to run. One of a crew also goes before tasks that are due
   // much later.
@@ -107,6 +108,8 @@ class Scheduler {
   bool step_blocking(uint64_t choice = 0);
   // Requires: no worker is in a step.
   std::optional<int64_t> next_alarm_ns() const;
+  // The same for one worker, on its own thread.
+  std::optional<int64_t> next_alarm_ns(size_t worker) const;
 
   // Each sleeps until its step may have work, and returns false once shut_down() was called.
   bool wait(size_t worker, bool may_spin);

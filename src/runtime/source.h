@@ -152,6 +152,16 @@ class Source {
 // A source whose splits are all known at the start.
 std::unique_ptr<Source> make_fixed_source(std::vector<std::unique_ptr<Split>> splits);
 
+// A source at a pace lets rows gather for this long, or it would spend a core on tiny batches.
+constexpr int64_t kReplayPauseNs = kNanosPerMilli;
+constexpr int64_t kGeneratorPauseNs = kNanosPerMilli / 2;
+
+// How a source is read in order to measure its job, whatever its table says of a pace or a start.
+struct SamplePace {
+  double rows_per_second = 0;
+  bool is_flat_out = false;  // Then the rate says only how dense a generator's event times are.
+};
+
 // What a source is given when it is made. All of it outlives the source's chores.
 struct SourceContext {
   Runnable& task;
@@ -164,6 +174,7 @@ struct SourceContext {
   // The table has dead letters, so splits fill in `records` and `bad.all`.
   bool keeps_records = false;
   SplitShare share = {};
+  std::optional<SamplePace> sample = {};
 };
 
 // What a table's options say about reading it, whatever its connector.

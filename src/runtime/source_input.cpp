@@ -189,30 +189,45 @@ void SourceInput::warn_of_stall(const SplitSet::Turn& turn) {
                    : ""));
 }
 
-// Row i is due i / rate seconds after the first.
+// Row i is due i / rate seconds after the first. Rows are let through in bunches, since more would
+// be due by the time that each few had been handled.
 size_t SourceInput::rows_allowed() {
   const std::optional<double> rate = settings_.policy.rows_per_second;
   if (!rate || next_row_ == rows_.batch.rows) return settings_.batch_rows;
   const int64_t now = task_.scheduler().clock().steady_ns();
-  if (!start_ns_) start_ns_ = now;
+  if (!start_ns_) next_bunch_ns_ = *(start_ns_ = now);
   const auto delivered = static_cast<double>(delivered_);
+  const auto most = static_cast<double>(settings_.batch_rows);
   const double due = std::floor(static_cast<double>(now - *start_ns_) * *rate / 1e9) + 1;
-  if (due > delivered) return std::min(due - delivered, static_cast<double>(settings_.batch_rows));
+  if (due > let_through_ && (now >= next_bunch_ns_ || due - let_through_ >= most)) {
+    let_through_ = due;
+    next_bunch_ns_ = now + kReplayPauseNs;
+  }
+  if (let_through_ > delivered) return std::min(let_through_ - delivered, most);
   const auto next_due_ns = *start_ns_ + static_cast<int64_t>(delivered * 1e9 / *rate);
   meter_.pauses.add(1);
-  task_.wake_at(std::max(next_due_ns, now + kNanosPerMilli));
+  task_.wake_at(
+      std::max(next_due_ns, next_bunch_ns_ > now ? next_bunch_ns_ : now + kReplayPauseNs));
   offer_watermark();
   tell_group(Activity::CaughtUp);
   return 0;
+}
+
+// A replayed row counts from when it was due, or a job that falls behind would show no latency.
+std::optional<int64_t> SourceInput::next_born_ns() const {
+  const std::optional<double> rate = settings_.policy.rows_per_second;
+  if (!rate) return rows_.born_ns != 0 ? std::optional(rows_.born_ns) : std::nullopt;
+  if (!start_ns_ || next_row_ == rows_.batch.rows) return std::nullopt;
+  const auto due_ns = static_cast<int64_t>(static_cast<double>(delivered_) * 1e9 / *rate);
+  return std::max(*start_ns_ + due_ns, rows_.born_ns);
 }
 
 void SourceInput::deliver(size_t limit) {
   const size_t begin = next_row_;
   size_t end = std::min(rows_.batch.rows, begin + limit);
   const bool has_rows = begin < end;
-  const bool is_dated = rows_.born_ns != 0 && !settings_.policy.rows_per_second;
   const int64_t now_ns = task_.scheduler().clock().steady_ns();
-  meter_.last_born_ns = born_ns_ = is_dated ? rows_.born_ns : now_ns;
+  meter_.last_born_ns = born_ns_ = next_born_ns().value_or(now_ns);
   draft_.wait_ns = now_ns - born_ns_;
   if (const int64_t last_ns = has_rows ? std::exchange(member_->read_ns, now_ns) : 0; last_ns != 0)
     member_->gap_ns = std::max(now_ns - last_ns, member_->gap_ns - member_->gap_ns / 8);

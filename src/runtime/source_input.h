@@ -76,6 +76,7 @@ class SourceInput final : public Input {
   void wait(const SplitSet::Turn& turn);
   void warn_of_stall(const SplitSet::Turn& turn);
   size_t rows_allowed();
+  std::optional<int64_t> next_born_ns() const;
   void deliver(size_t limit);
   bool track_time_at_once();
   size_t track_time(size_t begin, size_t end);
@@ -120,6 +121,8 @@ class SourceInput final : public Input {
   int64_t opened_ns_ = task_.scheduler().clock().steady_ns();
   std::optional<int64_t> start_ns_;
   uint64_t delivered_ = 0;
+  double let_through_ = 0;
+  int64_t next_bunch_ns_ = 0;
   std::optional<int64_t> last_stall_warning_ns_;
   bool stall_is_reported_ = false;
   size_t rows_since_watermark_ = 0;

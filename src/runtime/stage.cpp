@@ -40,7 +40,8 @@ class OperatorStage final : public Stage {
 
   std::optional<Element> pull() override {
     if (!draining_ && !is_alarm_due()) return std::nullopt;
-    const MeteredWork work(meter_, marker_ && marker_->is(Element::Kind::Watermark));
+    const bool is_firing = marker_ && marker_->is(Element::Kind::Watermark);
+    const MeteredWork work(meter_, is_firing);
     if (!std::exchange(draining_, true)) {
       woken_ns_ = owner_.scheduler().clock().steady_ns();
       operator_->wake();
@@ -50,6 +51,7 @@ class OperatorStage final : public Stage {
     budget_.charge(meter_, bytes - std::exchange(bytes_, bytes));
     if (output) {
       meter_.rows_out.add(output->batch.rows);
+      if (is_firing) meter_.fired_rows.add(output->batch.rows);
       output->born_ns = woken_ns_;
     } else {
       output = finish_draining();

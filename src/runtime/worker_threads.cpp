@@ -11,7 +11,7 @@
 
 namespace weir {
 
-WorkerThreads::WorkerThreads(Scheduler& scheduler, size_t most_blocking)
+WorkerThreads::WorkerThreads(Scheduler& scheduler, size_t most_blocking, RestWatcher* watcher)
     : scheduler_(scheduler), most_blocking_(most_blocking) {
   scheduler_.on_blocking_shortage([this] { add_blocking_thread(); });
   // Spinning pays only if whoever brings work, a worker or another node, has a core of its own.
@@ -19,12 +19,15 @@ WorkerThreads::WorkerThreads(Scheduler& scheduler, size_t most_blocking)
   const bool spins = busy > 1 && busy <= available_cores();
   try {
     for (size_t worker = 0; worker < scheduler.workers(); ++worker) {
-      workers_.emplace_back([this, worker, spins] {
+      workers_.emplace_back([this, worker, spins, watcher] {
         pthread_setname_np(pthread_self(), ("weir-work-" + std::to_string(worker)).c_str());
         for (bool goes_on = true; goes_on;) {
           const bool has_worked = scheduler_.step(worker);
           if (Poller* poller = scheduler_.poller()) poller->tend(!has_worked);
-          goes_on = has_worked || scheduler_.wait(worker, spins);
+          if (has_worked) continue;
+          if (watcher) watcher->begin_rest(worker);
+          goes_on = scheduler_.wait(worker, spins);
+          if (watcher) watcher->end_rest(worker);
         }
       });
     }

@@ -7,11 +7,22 @@
 
 namespace weir {
 
+// Is told, on a worker's own thread, when that runs out of work and when it looks for more.
+class RestWatcher {
+ public:
+  virtual ~RestWatcher() = default;
+  virtual void begin_rest(size_t worker) = 0;
+  virtual void end_rest(size_t worker) = 0;
+};
+
 // Runs a scheduler for as long as it lives: a thread per worker, and threads for blocking chores
 // as they are needed. The destructor waits for steps in progress, and drops all other work.
 class WorkerThreads {
  public:
-  explicit WorkerThreads(Scheduler& scheduler, size_t most_blocking = 32);
+  static constexpr size_t kMostBlocking = 32;
+
+  explicit WorkerThreads(Scheduler& scheduler, size_t most_blocking = kMostBlocking,
+                         RestWatcher* watcher = nullptr);
   ~WorkerThreads();
 
  private:

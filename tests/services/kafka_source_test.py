@@ -44,6 +44,18 @@ class Positions(ReadingTest):
             with self.subTest(options):
                 self.assertEqual(self.values(self.topic, options | TO_END), list(expected))
 
+    def test_a_forecast_samples_the_backlog_and_leaves_no_trace(self):
+        group = self.group_at(4, 4)
+        results = self.kafka.topic()
+        sink = self.table(results, {}).replace("TABLE t", "TABLE o")
+        sql = self.table(self.topic, group) + sink + "INSERT INTO o SELECT * FROM t WHERE v < 2"
+        weir = self.spawn("predict", "--rate", "1000", "--json", "--sample", "1s", "-e", sql)
+        forecast = json.loads(weir.finish().output)
+        self.assertAlmostEqual(forecast["operators"][-1]["rows_per_second"], 250, delta=10)
+        self.assertIn("Sink(o) was not written to", " ".join(forecast["notices"]))
+        self.assertEqual(self.values(results, WHOLE), [])
+        self.assertEqual(self.values(self.topic, group | TO_END), [])
+
     def test_stop_modes(self):
         mode = "scan.bounded.mode"
         offsets = "scan.bounded.specific-offsets"

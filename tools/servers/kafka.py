@@ -1,17 +1,14 @@
 """One Kafka node that is its own controller."""
 
 import base64
-import fcntl
-import hashlib
 import os
 import secrets
 import shlex
 import signal
-import sys
-import tempfile
 from pathlib import Path
 from typing import Any
 
+from .maven import class_path
 from .server import HOST, Server, make_certificates, run
 
 POM = Path(__file__).with_name("pom.xml")
@@ -68,28 +65,11 @@ super.users=User:ANONYMOUS;User:weir;User:CN=client
 """
 
 
-def class_path() -> str:
-    """Fetches the jars when they are first needed."""
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "weir"
-    cache.mkdir(parents=True, exist_ok=True)
-    jars = cache / f"kafka-{hashlib.sha256(POM.read_bytes()).hexdigest()[:12]}"
-    with (cache / "kafka.lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        if not jars.exists():
-            print("Fetching Kafka with Maven", file=sys.stderr)
-            with tempfile.TemporaryDirectory(dir=cache) as partial:
-                goal = "org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy-dependencies"
-                options = ["-DincludeScope=runtime", f"-DoutputDirectory={partial}/jars"]
-                run("mvn", "--batch-mode", "--quiet", "--file", POM, goal, *options)
-                Path(partial, "jars").rename(jars)
-    return f"{jars}/*"
-
-
 def java(*arguments: str) -> list[str | Path]:
     options = shlex.split(os.environ.get("KAFKA_OPTS", JAVA_OPTIONS))
     options += [f"-Dorg.slf4j.simpleLogger.{name}={value}" for name, value in LOGGING.items()]
     options += ["-Djava.net.preferIPv4Stack=true", "-XX:-UsePerfData"]
-    return ["java", *options, "-cp", class_path(), *arguments]
+    return ["java", *options, "-cp", class_path("kafka", POM), *arguments]
 
 
 def listener_settings(ports: dict[str, int], passwords: dict[str, str]) -> dict[str, str]:
@@ -143,7 +123,7 @@ class Kafka(Server):
             "ca": str(self.folder / "ca.pem"),
             "client_certificate": str(self.folder / "client.pem"),
             "client_key": str(self.folder / "client.key"),
-            "class_path": class_path(),
+            "class_path": class_path("kafka", POM),
         }
 
     def command(self, settings: list[str]) -> list[str | Path]:

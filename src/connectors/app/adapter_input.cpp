@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "runtime/pending.h"
+#include "runtime/source.h"
 
 namespace weir {
 namespace {
@@ -41,7 +42,7 @@ class Reader final : public AdapterContext {
     if (request_.exact_watermarks) send_watermark();
   }
 
-  Turn read() {
+  Turn read(size_t most_calls) {
     const detail::EndpointHooks& hooks = adapter_.node().endpoint;
     const size_t most_bytes = hooks.never_blocks ? kShortTurnBytes : kLongTurnBytes;
     const Clock& clock = request_.task.scheduler().clock();
@@ -49,7 +50,7 @@ class Reader final : public AdapterContext {
     Flow flow = adapter_.has_ended ? Flow::End : Flow::More;
     try {
       adapter_.use([&](void* instance) {
-        for (size_t calls = 0; flow == Flow::More && calls < request_.batch_rows &&
+        for (size_t calls = 0; flow == Flow::More && calls < most_calls &&
                                outbox_.bytes() + taken_bytes_ < most_bytes;
              ++calls) {
           flow = hooks.read(instance, *this);
@@ -150,15 +151,31 @@ class AdapterInput final : public Input {
     if (barrier != barrier_) return mark(Element::barrier(barrier_ = barrier));
     if (is_closed_ || request_.control.stopping()) return mark(Element::end());
     if (rest_ns_ > 0 && now_ns() < due_ns_) return request_.task.wake_at(due_ns_);
+    const size_t calls = calls_due();
+    if (calls == 0) return request_.task.wake_at(now_ns() + kReplayPauseNs);
     if (!request_.adapter->node().endpoint.never_blocks || !has_started_) {
-      return run_blocking([](Reader& reader) { return reader.read(); });
+      return run_blocking([calls](Reader& reader) { return reader.read(calls); });
     }
     if (!turn_.elements.empty()) return;
     const std::unique_lock lock(request_.adapter->mutex, std::try_to_lock);
     if (!lock) return request_.task.wake_at(now_ns() + kShortestRestNs);
     const MeteredWork work(request_.meter);
-    accept(reader_->read());
+    accept(reader_->read(calls));
     if (turn_.elements.empty()) request_.task.wake();
+  }
+
+  // A call may give several events, so what was given decides.
+  size_t calls_due() {
+    const auto given = static_cast<double>(request_.meter.rows_in.get());
+    if (!request_.events_per_second) return request_.batch_rows;
+    if (given == 0) {
+      start_ns_ = now_ns();
+      return 1;
+    }
+    const double seconds = static_cast<double>(now_ns() - start_ns_) / 1e9;
+    const double due = seconds * *request_.events_per_second - given;
+    const double least = *request_.events_per_second * kReplayPauseNs / 2e9;
+    return due < least ? 0 : static_cast<size_t>(std::min<double>(due + 1, request_.batch_rows));
   }
 
   void mark(const Element& marker) {
@@ -185,6 +202,7 @@ class AdapterInput final : public Input {
   int64_t barrier_ = 0;
   int64_t rest_ns_ = 0;
   int64_t due_ns_ = 0;
+  int64_t start_ns_ = 0;
   bool has_started_ = false;
   bool is_closed_ = false;
 };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 
 #include "connectors/app/endpoint.h"
 #include "runtime/event_outbox.h"
@@ -19,6 +20,7 @@ struct AdapterRequest {
   size_t batch_rows;
   bool exact_watermarks;  // Something downstream can tell every move, so none may be skipped.
   bool is_checkpointed;
+  std::optional<double> events_per_second = {};  // It is asked for no more than that.
 };
 
 // Feeds a task with an adapter's parcels and watermarks, and starts barriers.

@@ -40,6 +40,7 @@ class Filesystem final : public Connector {
   bool updates() const override { return format_->holds_changes(); }
   bool takes_updates() const override { return format_->holds_changes(); }
   bool can_be_partitioned() const override { return true; }
+  bool writes_through_environment() const override { return true; }
   bool is_endless() const override { return watch_interval_ms_ || pattern_.is_standard_stream(); }
   Schema metadata() const override { return file_metadata(); }
   bool writes_standard_output() const override { return pattern_.is_standard_stream(); }

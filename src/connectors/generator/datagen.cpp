@@ -28,6 +28,7 @@ class Datagen final : public Connector {
   bool is_writable() const override { return false; }
   bool is_endless() const override { return rows_ == UINT64_MAX; }
   bool is_live() const override { return is_endless() && !seed_; }
+  std::optional<double> own_pace() const override { return rate_; }
 
   std::unique_ptr<Source> open_source(const ReadRequest& request) const override {
     const Clock& clock = request.context.task.scheduler().clock();

@@ -50,7 +50,7 @@ class GeneratedSplit final : public Split {
     if (next_row_ >= generator_->rows) return Status::Finished;
     const double next_due_ns = static_cast<double>(next_row_) * 1e9 / *generator_->rows_per_second;
     context_.task.wake_at(std::max(start_ns_ + static_cast<int64_t>(std::ceil(next_due_ns)),
-                                   last_start_ns_ + kPauseNs));
+                                   last_start_ns_ + kGeneratorPauseNs));
     return Status::Quiet;
   }
 
@@ -73,16 +73,13 @@ class GeneratedSplit final : public Split {
   }
 
  private:
-  // A paced generator lets rows gather for this long, or it would spend a core on tiny batches.
-  static constexpr int64_t kPauseNs = kNanosPerMilli / 2;
-
   uint64_t rows_due() const {
     if (!generator_->rows_per_second) return generator_->rows;
     const int64_t now = clock_.steady_ns();
     if (now < start_ns_) return 0;
     const double due = static_cast<double>(now - start_ns_) * *generator_->rows_per_second / 1e9;
     const auto rows = std::min(static_cast<uint64_t>(std::min(due, 0x1p63)) + 1, generator_->rows);
-    const bool too_soon = now < last_start_ns_ + kPauseNs;
+    const bool too_soon = now < last_start_ns_ + kGeneratorPauseNs;
     return too_soon && rows < next_row_ + generator_->rows_per_chore ? 0 : rows;
   }
 
@@ -113,7 +110,7 @@ class GeneratedSplit final : public Split {
   const SourceContext& context_;
   const Clock& clock_;
   int64_t start_ns_;
-  int64_t last_start_ns_ = -kPauseNs;
+  int64_t last_start_ns_ = -kGeneratorPauseNs;
   uint64_t next_row_;
   uint64_t first_row_ = next_row_;
   std::deque<Pending<SplitRows>> making_;
@@ -184,6 +181,12 @@ class GeneratedSource final : public Source {
 }  // namespace
 
 std::unique_ptr<Source> make_generated_source(Generator generator, const SourceContext& context) {
+  if (context.sample && generator.rows_per_second) {
+    generator.rows_per_second = context.sample->rows_per_second;
+    if (context.sample->is_flat_out) generator.rows_per_second.reset();
+    generator.origin.time = context.task.scheduler().clock().now();
+    generator.first_row = 0;
+  }
   return std::make_unique<GeneratedSource>(std::move(generator), context);
 }
 

@@ -38,6 +38,10 @@ class Nexmark final : public Connector {
   bool is_readable() const override { return true; }
   bool is_writable() const override { return false; }
   bool is_endless() const override { return !events_; }
+  std::optional<double> own_pace() const override {
+    if (!paced_) return std::nullopt;
+    return static_cast<double>(settings_.events_per_second * kind_.per_round) / kNexmarkRound;
+  }
   bool is_one_sequence() const override { return true; }
   std::optional<std::vector<std::string>> splits_to_share(const RunEnvironment&) const override {
     if (is_endless() || paced_) return std::nullopt;
@@ -52,15 +56,18 @@ class Nexmark final : public Connector {
     Generator generator{.name = "the " + kind_.name + " generator",
                         .origin = {.time = request.context.task.scheduler().clock().now()}};
     if (events_) generator.rows = kind_.rows_among(*events_);
-    if (paced_) {
-      generator.rows_per_second =
-          static_cast<double>(settings_.events_per_second * kind_.per_round) / kNexmarkRound;
+    generator.rows_per_second = own_pace();
+    NexmarkSettings settings = settings_;
+    if (const auto& sample = request.context.sample; sample && paced_) {
+      settings.events_per_second =
+          1 + static_cast<uint64_t>(sample->rows_per_second * kNexmarkRound) / kind_.per_round;
     }
-    generator.make_rows = [this, wanted](const GeneratorOrigin&, uint64_t first, size_t count) {
-      const std::vector<NexmarkEvent> events = kind_.events(settings_.seed, first, count);
+    generator.make_rows = [this, wanted, settings](const GeneratorOrigin&, uint64_t first,
+                                                   size_t count) {
+      const std::vector<NexmarkEvent> events = kind_.events(settings.seed, first, count);
       Batch batch{.rows = count};
       for (const auto& [field, type] : wanted) {
-        batch.columns.push_back(field->make(type, events, settings_));
+        batch.columns.push_back(field->make(type, events, settings));
       }
       return batch;
     };

@@ -1,5 +1,6 @@
 // The trade monitor's load: stock trades at a fixed rate of event time.
 #include <charconv>
+#include <cmath>
 
 #include "connectors/catalog.h"
 #include "connectors/generator/draws.h"
@@ -68,6 +69,9 @@ class Trades final : public Connector {
   bool is_live() const override {
     return is_endless() && settings_.paced && (!settings_.start || settings_.skips_to_now);
   }
+  std::optional<double> own_pace() const override {
+    return settings_.paced ? std::optional<double>(settings_.rate) : std::nullopt;
+  }
   bool is_one_sequence() const override { return true; }
   std::optional<std::vector<std::string>> splits_to_share(const RunEnvironment&) const override {
     if (is_endless() || settings_.paced || !settings_.start) return std::nullopt;
@@ -77,7 +81,9 @@ class Trades final : public Connector {
   std::unique_ptr<Source> open_source(const ReadRequest& request) const override {
     const Timestamp now = request.context.task.scheduler().clock().now();
     const Timestamp this_second = now - floor_mod(now, kMillisPerSecond);
-    const TradeSettings& settings = settings_;
+    TradeSettings settings = settings_;
+    if (const auto& sample = request.context.sample; sample && settings.paced)
+      settings.rate = std::max<int64_t>(std::llround(sample->rows_per_second), 1);
     std::shared_ptr<const Zipf> popularity;
     if (settings.varied) popularity = std::make_shared<const Zipf>(settings.tickers, 1.0);
     std::vector<std::pair<size_t, Type>> wanted;

@@ -141,6 +141,7 @@ std::unique_ptr<Source> make_kafka_source(std::shared_ptr<const KafkaTable> tabl
     options.commits_at_checkpoints = false;
     options.commit_interval_ms.reset();
   }
+  if (request.context.sample && !options.stop) options.start = {OffsetRule::Kind::Earliest};
   return std::make_unique<KafkaSource>(std::move(table), options, request);
 }
 

@@ -1,0 +1,1 @@
+weir_layer(simulate USES weir_engine)

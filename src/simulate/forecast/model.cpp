@@ -1,0 +1,56 @@
+#include "simulate/forecast/model.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace weir::forecast {
+
+double cells_of(const Firing& firing, double period_rows, double most_rows) {
+  // A window is still there while the next slice fills.
+  const double rows = std::min(period_rows * (firing.periods_in_window + 1), most_rows);
+  if (!firing.keys) return rows;
+  const double slices = std::max(rows / period_rows, 1.0);
+  return slices * firing.keys->distinct_in(firing.keyed_share * rows / slices) +
+         firing.keys->distinct_in(firing.keyed_share * rows);
+}
+
+Bottleneck find_bottleneck(const Pipeline& pipeline, const Machines& machines,
+                           const Demand& demand) {
+  using Kind = Bottleneck::Kind;
+  Bottleneck worst;
+  const auto consider = [&](Kind kind, double load, const auto& weight_of) {
+    if (load <= worst.load * (1 + 1e-6)) return;
+    worst = {kind, 0, load};
+    for (size_t stage = 0; stage < demand.parts.size(); ++stage) {
+      if (weight_of(stage) > weight_of(worst.stage)) worst.stage = stage;
+    }
+  };
+  double aside = 0;
+  for (const Demand::Part& part : demand.parts)
+    aside += part.aside_cores / static_cast<double>(machines.nodes);
+  const double busiest = std::ranges::max(demand.node_cores);
+  consider(
+      Kind::AllWorkers,
+      std::max(busiest / static_cast<double>(machines.threads),
+               (busiest + aside) / static_cast<double>(machines.cores)),
+      [&](size_t stage) { return demand.parts[stage].cores + demand.parts[stage].aside_cores; });
+  for (size_t worker = 0; worker < machines.workers(); ++worker) {
+    double pinned = 0;
+    for (const Demand::Part& part : demand.parts) pinned += part.pinned_cores[worker];
+    consider(Kind::OneWorker, pinned,
+             [&](size_t stage) { return demand.parts[stage].pinned_cores[worker]; });
+  }
+  for (size_t index = 0; index < demand.parts.size(); ++index) {
+    const Demand::Part& part = demand.parts[index];
+    const double copies =
+        static_cast<double>(std::clamp<size_t>(part.instances, 1, machines.nodes));
+    consider(Kind::OwnThreads, part.aside_cores / copies / pipeline.stages[index].most_aside,
+             [&](size_t stage) { return stage == index; });
+  }
+  consider(Kind::Link, std::ranges::max(demand.link_loads), [&](size_t stage) {
+    return demand.parts[stage].rows_per_second * pipeline.stages[stage].wire_bytes;
+  });
+  return worst;
+}
+
+}  // namespace weir::forecast

@@ -1,0 +1,155 @@
+#include "simulate/forecast/sample.h"
+
+#include <cmath>
+
+#include "engine/run_to_end.h"
+#include "simulate/forecast/scrap_heap.h"
+
+namespace weir::forecast {
+namespace {
+
+constexpr double kPatience = 10;
+constexpr double kWarmUp = 0.1;
+// A topic or a watched folder that gives nothing for this long has been read to its end.
+constexpr double kDrought = 0.25;
+
+double from_ns(int64_t nanos) { return static_cast<double>(nanos) / 1e9; }
+double value_of(const Counter& counter) { return static_cast<double>(counter.get()); }
+
+// Of the process since it began. The caller's own thread is taken to rest.
+Usage read_usage(const Job& job, const RestLog& rests) {
+  Usage usage{.seconds = seconds_on(CLOCK_MONOTONIC),
+              .resting_cpu = rests.resting_cpu() + seconds_on(CLOCK_THREAD_CPUTIME_ID)};
+  usage.working_cpu = seconds_on(CLOCK_PROCESS_CPUTIME_ID) - usage.resting_cpu - rests.own_cpu();
+  for (const JobOperator& step : job.operators()) {
+    const Meter& meter = step.meter;
+    const double aside = from_ns(meter.io_cpu_ns.get());
+    const Timestamp watermark = meter.watermark;
+    usage.steps.push_back({value_of(meter.rows_in), value_of(meter.rows_out),
+                           value_of(meter.fired_rows), value_of(meter.windows_fired),
+                           from_ns(meter.cpu_ns()) - aside, from_ns(meter.firing_ns()),
+                           from_ns(meter.chore_ns()), aside,
+                           watermark == kNoWatermark ? NAN : static_cast<double>(watermark) / 1e3,
+                           value_of(meter.state_bytes)});
+    usage.working_cpu -= aside;
+    if (step.role == JobOperator::Role::Source) usage.rows_read += usage.steps.back().rows_in;
+  }
+  return usage;
+}
+
+// One job, from its start until its time or its input is over.
+class Run {
+ public:
+  Run(const Subject& subject, const SampleRequest& request, double seconds)
+      : subject_(subject),
+        request_(request),
+        seconds_(seconds),
+        scrap_environment_{scrap_heap_, scrap_heap_, subject.environment.warn,
+                           subject.environment.run_id},
+        sampling_{request.pace_of, scrap_environment_, request.spy},
+        scheduler_(subject.workers, clock_),
+        rests_(scheduler_),
+        job_(subject.plan, scheduler_, subject.environment,
+             {.mode = JobOptions::Mode::Rehearse,
+              .batch_rows = subject.batch_rows,
+              .memory_bytes = subject.memory.state_bytes,
+              .sampling = &sampling_}) {}
+
+  void add_to(Sample& sample) {
+    const Usage start = read_usage(job_, rests_);
+    deadline_ = start.seconds + kPatience;
+    const std::exception_ptr failure =
+        run_to_end(job_, scheduler_, subject_.memory, [this] { look(); }, &rests_);
+    if (failure) std::rethrow_exception(failure);
+    const Usage end = read_usage(job_, rests_);
+    if (end.rows_read == 0) {
+      throw RunError(
+          "no rows came, so there is nothing to measure",
+          "the input must hold some already; a few hundred thousand rows make a good sample");
+    }
+    const double began = looks_.empty() ? start.seconds : looks_[0].seconds;
+    std::erase_if(looks_, [&](const Usage& look) { return look.seconds < began + kWarmUp; });
+    if (looks_.size() < 3 || looks_.back().seconds - looks_[0].seconds < kWarmUp)
+      looks_ = {start, end};
+    sample.steady.add(Usage(looks_.back()).add(looks_[0], -1), 1);
+    sample.second_half.add(Usage(looks_.back()).add(looks_[looks_.size() / 2], -1), 1);
+    sample.whole.add(Usage(end).add(start, -1), 1);
+    sample.jitter.add(rests_.jitter());
+    sample.peak_state_bytes.clear();
+    for (const JobOperator& step : job_.operators())
+      sample.peak_state_bytes.push_back(value_of(step.meter.peak_state_bytes));
+    if (!is_stopping_) note_endings();
+    sample.has_ended = has_ended_;
+    ++sample.runs;
+  }
+
+ private:
+  void look() {
+    Usage now = read_usage(job_, rests_);
+    if (is_stopping_) {
+      if (now.seconds >= deadline_) job_.control().abort();
+      return;
+    }
+    const double time = now.seconds;
+    const bool has_moved = now.rows_read > (looks_.empty() ? 0 : looks_.back().rows_read);
+    if (has_moved && looks_.empty()) deadline_ = time + seconds_;
+    if (has_moved) looks_.push_back(std::move(now));
+    if (time < deadline_ && (looks_.empty() || time < looks_.back().seconds + kDrought)) return;
+    note_endings();
+    is_stopping_ = true;
+    deadline_ = time + request_.flush_seconds;
+    request_.flush_seconds > 0 ? job_.control().wind_up() : job_.control().abort();
+  }
+
+  void note_endings() {
+    for (const JobOperator& step : job_.operators())
+      has_ended_.push_back(step.source && step.source->view()->has_ended);
+  }
+
+  const Subject& subject_;
+  const SampleRequest& request_;
+  double seconds_;
+  ScrapHeap scrap_heap_;
+  RunEnvironment scrap_environment_;
+  Sampling sampling_;
+  SystemClock clock_;
+  Scheduler scheduler_;
+  RestLog rests_;
+  Job job_;
+
+  std::vector<Usage> looks_;  // Those at which more rows had been read.
+  std::vector<bool> has_ended_;
+  double deadline_ = 0;
+  bool is_stopping_ = false;
+};
+
+}  // namespace
+
+Usage& Usage::add(const Usage& other, double times) {
+  for (double Usage::* figure :
+       {&Usage::seconds, &Usage::rows_read, &Usage::working_cpu, &Usage::resting_cpu})
+    this->*figure += times * other.*figure;
+  steps.resize(other.steps.size());
+  for (size_t i = 0; i < steps.size(); ++i) {
+    for (double Step::* figure : {&Step::rows_in, &Step::rows_out, &Step::fired_rows,
+                                  &Step::windows, &Step::cpu, &Step::firing_cpu, &Step::chore_cpu,
+                                  &Step::aside_cpu, &Step::event_time, &Step::state_bytes})
+      steps[i].*figure += times * other.steps[i].*figure;
+    // There was no watermark yet at one of the two moments.
+    if (std::isnan(steps[i].event_time)) steps[i].event_time = 0;
+  }
+  return *this;
+}
+
+Sample take_sample(const Subject& subject, const SampleRequest& request) {
+  Sample sample;
+  // A last run that is cut short would only add the costs of a start.
+  for (double left = request.seconds, took = 0; left > took;) {
+    const double start = seconds_on(CLOCK_MONOTONIC);
+    Run(subject, request, left).add_to(sample);
+    left -= took = seconds_on(CLOCK_MONOTONIC) - start;
+  }
+  return sample;
+}
+
+}  // namespace weir::forecast
