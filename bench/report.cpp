@@ -172,8 +172,9 @@ double Measurement::median(double Cost::* figure) const {
 }
 
 void print_table(const Report& report) {
-  fmt::print("{}: {}\n{}, {} cores, {} build. Every answer was checked.\n", report.workload,
-             report.method, processor_name(), std::thread::hardware_concurrency(), WEIR_BUILD_TYPE);
+  fmt::print("{}: {}\n{}, {} cores, {} build.{}\n", report.workload, report.method,
+             processor_name(), std::thread::hardware_concurrency(), WEIR_BUILD_TYPE,
+             report.checks_answers ? " Every answer was checked." : "");
   for (const LiveRun& run : report.live_runs) print_live_run(run);
   if (!report.measurements.empty()) print_measurements(report.measurements);
   for (const Sheet& sheet : report.sheets) print_sheet(sheet);

@@ -76,6 +76,7 @@ struct Report {
   std::vector<Figure> figures;
   std::vector<LiveRun> live_runs;
   std::vector<Sheet> sheets;
+  bool checks_answers = true;
 };
 
 void print_table(const Report& report);

@@ -79,6 +79,7 @@ Report run_compose(const Settings& settings) {
       check_examples(),
       compare_schemes(sweeping.defaults, model, run_point(sweeping, settings.quick ? 30 : 200)),
       judge_findings(model, sweeps)};
+  report.checks_answers = false;
   report.figures = {time_one_run(500), time_one_run(5'000)};
   if (settings.output.empty()) {
     report.sheets.back().note = "Add --output DIR for every sweep as CSV and as plots.";

@@ -27,6 +27,11 @@ void judge_reuse(Sheet& sheet, const Sweep::Point& point) {
   compare("Reuse carries more applications", &Outcome::within_bound, true, "");
   compare("Reuse cuts probe traffic", &Outcome::probe_messages, false, " messages a request");
   compare("Reuse cuts set-up time", &Outcome::set_up_ms, false, " ms");
+  const auto probing_ms = [&](size_t scheme) {
+    return point.by_scheme[scheme].set_up_ms - point.by_scheme[scheme].look_up_ms;
+  };
+  add(sheet, "  leaving out the directory's answers", probing_ms(kFull) < probing_ms(kWithoutReuse),
+      fmt::format("{:.0f} ms, and {:.0f} without", probing_ms(kFull), probing_ms(kWithoutReuse)));
 }
 
 void judge_scaling(Sheet& sheet, const Sweep& sweep) {

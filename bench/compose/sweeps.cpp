@@ -77,6 +77,7 @@ const std::vector<Metric> kMetrics = {
     {"violations", "Admitted and beyond their bound", &Outcome::violations},
     {"mean_delay_ms", "Mean delay, ms", &Outcome::mean_delay_ms},
     {"set_up_ms", "Set-up time, ms", &Outcome::set_up_ms},
+    {"look_up_ms", "Of that, in the directory, ms", &Outcome::look_up_ms},
     {"probe_messages", "Probe messages a request", &Outcome::probe_messages},
     {"commit_messages", "Messages to commit and release, a request", &Outcome::commit_messages},
     {"directory_messages", "Directory messages a request", &Outcome::directory_messages},

@@ -18,8 +18,8 @@ Source trades(const char* options) {
   return [options](const Pace& pace) {
     return fmt::format(
         "CREATE TABLE trades (`time` TIMESTAMP(3), ticker STRING, price INT, quantity INT, "
-        "WATERMARK FOR `time` AS `time`) "
-        "WITH ('connector' = 'trades', 'rows-per-second' = '{}', 'paced' = '{}'{});",
+        "WATERMARK FOR `time` AS `time` - INTERVAL '0.001' SECOND) WITH ('connector' = 'trades', "
+        "'rows-per-second' = '{}', 'paced' = '{}'{});",
         std::llround(pace.rate), !pace.is_flat_out, options);
   };
 }
@@ -48,9 +48,9 @@ Source nexmark(const std::vector<NexmarkTable>& tables) {
     std::string sql;
     for (const NexmarkTable& table : tables) {
       sql += fmt::format(
-          "CREATE TABLE {0} ({1}, ts TIMESTAMP(3), WATERMARK FOR ts AS ts) WITH ('connector' = "
-          "'nexmark', 'kind' = '{0}', "
-          "'events-per-second' = '{2}', 'paced' = '{3}');",
+          "CREATE TABLE {0} ({1}, ts TIMESTAMP(3), WATERMARK FOR ts AS ts - INTERVAL '0.001' "
+          "SECOND) WITH ('connector' = 'nexmark', 'kind' = '{0}', 'events-per-second' = '{2}', "
+          "'paced' = '{3}');",
           table.kind, table.columns, std::llround(pace.rate * 50 / in_fifty), !pace.is_flat_out);
     }
     return sql;
@@ -121,22 +121,22 @@ std::vector<PredictedJob> predicted_jobs(const std::string& folder) {
            "SELECT user_id, ad_id FROM ads WHERE event_type = 'view' AND ad_type = 'mail'",
            file_sink)},
       {"skewed-distinct", true,
-       job(trades(", 'values' = 'varied', 'tickers' = '4'"), "ticker STRING, n BIGINT",
-           "SELECT ticker, COUNT(DISTINCT price) FROM trades GROUP BY ticker")},
+       job(trades(", 'values' = 'varied', 'tickers' = '4'"),
+           "ticker STRING, n BIGINT, prices BIGINT",
+           "SELECT ticker, COUNT(*), COUNT(DISTINCT price) FROM trades GROUP BY ticker")},
 
       {"zipf-hop", false,
        job(trades(", 'values' = 'varied', 'tickers' = '100000'"),
            "ticker STRING, top INT, shares INT",
            "SELECT ticker, MAX(price), SUM(quantity) FROM HOP(TABLE trades, DESCRIPTOR(`time`), "
-           "INTERVAL '0.5' SECOND, INTERVAL '2' SECOND) "
-           "GROUP BY window_start, window_end, ticker")},
+           "INTERVAL '0.5' SECOND, INTERVAL '2' SECOND) GROUP BY window_start, window_end, "
+           "ticker")},
       {"window-join", false,
        job(nexmark({kPersons, kAuctions}), "name STRING, auction BIGINT",
            "SELECT p.name, a.id FROM (SELECT * FROM TUMBLE(TABLE person, DESCRIPTOR(ts), INTERVAL "
-           "'0.1' SECOND)) p "
-           "JOIN (SELECT * FROM TUMBLE(TABLE auction, DESCRIPTOR(ts), INTERVAL '0.1' SECOND)) a "
-           "ON p.id = a.seller AND p.window_start = a.window_start AND p.window_end = "
-           "a.window_end")},
+           "'0.1' SECOND)) p JOIN (SELECT * FROM TUMBLE(TABLE auction, DESCRIPTOR(ts), INTERVAL "
+           "'0.1' SECOND)) a ON p.id = a.seller AND p.window_start = a.window_start AND "
+           "p.window_end = a.window_end")},
       {"regex", false,
        job(datagen("line STRING", "'fields.line.length' = '60'"), "word STRING, cleaned STRING",
            "SELECT REGEXP_EXTRACT(line, '([a-f]{3,})', 1), UPPER(REPLACE(line, '0', '-')) FROM "

@@ -152,6 +152,7 @@ Report run_predict(const Settings& settings) {
       "predict",
       fmt::format("on {} threads; open-loop runs of {} s, at shares of each job's rate flat out",
                   settings.threads_or_cores(), seconds)};
+  report.checks_answers = false;
   report.sheets = {sheet};
   report.figures = {{"seconds for the longest forecast", longest, 5}};
   for (const Tally& tally : {cores, rates, latencies})

@@ -13,6 +13,7 @@ Report run_probe(const Settings& settings) {
   if (settings.has_part("meters")) compare_with_meters(settings, report);
   if (settings.has_part("overhead")) measure_probe_overhead(settings, report);
   if (settings.has_part("ysb", !settings.quick)) probe_ysb(settings, report);
+  report.checks_answers = false;
   return report;
 }
 

@@ -30,6 +30,7 @@ TEST(Probe, NamesFunctionsWithoutTheirTypes) {
       {"_ZNK4weir12_GLOBAL__N_14Calc5applyERKNS_5BatchEl.cold", "weir::Calc::apply"},
       {"_Z3maxIiET_S0_S0_", "max<int>"},
       {"_ZZ4mainENKUliE_clEi", "main::{lambda#1}::operator"},
+      {"_ZNSt17_Function_handlerIFvvEZ4mainEUlvE_E9_M_invokeERKSt9_Any_data", "main::{lambda#1}"},
       {"_Znwm", "operator new"},
       {"java.lang.Object a.B$C.run(int, java.lang.String[])", "a.B$C.run"},
       {"StubRoutines (2)", "StubRoutines (2)"},

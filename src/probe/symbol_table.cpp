@@ -115,6 +115,14 @@ std::string_view without_result(std::string_view name) {
   return name.substr(start);
 }
 
+// What a std::function calls is often inlined into its handler, and says more.
+std::string_view without_handler(std::string_view name) {
+  constexpr std::string_view kStart = "std::_Function_handler<", kEnd = ">::_M_invoke";
+  const size_t comma = name.find(" , ");
+  if (!name.starts_with(kStart) || !name.ends_with(kEnd) || comma == name.npos) return name;
+  return trim(name.substr(comma + 3, name.size() - kEnd.size() - comma - 3));
+}
+
 }  // namespace
 
 SymbolTable::SymbolTable(std::vector<Symbol> symbols) : symbols_(std::move(symbols)) {
@@ -183,8 +191,8 @@ std::string function_name(const std::string& symbol) {
       std::free);
   if (!demangled) return symbol;
   const std::string name = without_parentheses(demangled.get());
-  return std::string(
-      without_result(trim(std::string_view(name).substr(0, name.find_last_not_of("& ") + 1))));
+  const std::string_view bare = std::string_view(name).substr(0, name.find_last_not_of("& ") + 1);
+  return std::string(without_handler(without_result(bare)));
 }
 
 }  // namespace weir::probe

@@ -50,7 +50,7 @@ class Positions(ReadingTest):
         sink = self.table(results, {}).replace("TABLE t", "TABLE o")
         sql = self.table(self.topic, group) + sink + "INSERT INTO o SELECT * FROM t WHERE v < 2"
         weir = self.spawn("predict", "--rate", "1000", "--json", "--sample", "1s", "-e", sql)
-        forecast = json.loads(weir.finish().output)
+        forecast = json.loads(weir.finish().output())
         self.assertAlmostEqual(forecast["operators"][-1]["rows_per_second"], 250, delta=10)
         self.assertIn("Sink(o) was not written to", " ".join(forecast["notices"]))
         self.assertEqual(self.values(results, WHOLE), [])

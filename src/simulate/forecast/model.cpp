@@ -19,7 +19,7 @@ Bottleneck find_bottleneck(const Pipeline& pipeline, const Machines& machines,
   using Kind = Bottleneck::Kind;
   Bottleneck worst;
   const auto consider = [&](Kind kind, double load, const auto& weight_of) {
-    if (load <= worst.load * (1 + 1e-6)) return;
+    if (load <= worst.load) return;
     worst = {kind, 0, load};
     for (size_t stage = 0; stage < demand.parts.size(); ++stage) {
       if (weight_of(stage) > weight_of(worst.stage)) worst.stage = stage;
@@ -34,12 +34,15 @@ Bottleneck find_bottleneck(const Pipeline& pipeline, const Machines& machines,
       std::max(busiest / static_cast<double>(machines.threads),
                (busiest + aside) / static_cast<double>(machines.cores)),
       [&](size_t stage) { return demand.parts[stage].cores + demand.parts[stage].aside_cores; });
+  const Bottleneck shared = worst;
   for (size_t worker = 0; worker < machines.workers(); ++worker) {
     double pinned = 0;
     for (const Demand::Part& part : demand.parts) pinned += part.pinned_cores[worker];
     consider(Kind::OneWorker, pinned,
              [&](size_t stage) { return demand.parts[stage].pinned_cores[worker]; });
   }
+  // Keys are never spread quite evenly.
+  if (worst.load < 1.1 * shared.load) worst = {shared.kind, shared.stage, worst.load};
   for (size_t index = 0; index < demand.parts.size(); ++index) {
     const Demand::Part& part = demand.parts[index];
     const double copies =

@@ -138,6 +138,7 @@ class Experiment {
       step.load = wanted.turn * source.events_per_second;
     }
     add_step().candidates = {request.owner};
+    look_up_seconds_[index] += wait + longest;
     agenda_.add_in(wait + longest, Launch{id});
   }
 
@@ -196,6 +197,7 @@ class Experiment {
     for (size_t i = 0; i < names.size(); ++i)
       publish(names[i], overlay_.streams_at(chosen.bindings[i + 1].node).at(names[i]));
     outcome_.set_up_ms += 1e3 * (agenda_.now() + further_wait - request.time);
+    outcome_.look_up_ms += 1e3 * look_up_seconds_[attempt.request];
     outcome_.reuse_share += static_cast<double>(attempt.cut);
     operators_admitted_ += static_cast<double>(attempt.names.size() - 1);
   }
@@ -214,6 +216,7 @@ class Experiment {
     }
     outcome_.mean_delay_ms /= std::max(outcome_.admitted, 1.0);
     outcome_.set_up_ms /= std::max(outcome_.admitted, 1.0);
+    outcome_.look_up_ms /= std::max(outcome_.admitted, 1.0);
   }
 
   const Scheme& scheme_;
@@ -224,6 +227,7 @@ class Experiment {
   std::vector<Prober> probers_;  // By node.
   Agenda<std::variant<Renewal, Arrival, Launch, Delivery>> agenda_;
   std::map<uint64_t, Attempt> attempts_;
+  std::map<size_t, double> look_up_seconds_;  // By request.
   uint64_t last_id_ = 0;
   int64_t messages_before_ = 0;  // Those that filled the directory.
   double operators_admitted_ = 0;

@@ -30,7 +30,8 @@ struct Outcome {
   double within_bound = 0;
   double violations = 0;
   double mean_delay_ms = 0;
-  double set_up_ms = 0;  // The mean over those admitted.
+  double set_up_ms = 0;   // The mean over those admitted.
+  double look_up_ms = 0;  // The part of that spent on the directory.
 
   // For each request.
   double probe_messages = 0;
