@@ -19,8 +19,10 @@ namespace {
 
 using Json = nlohmann::json;
 
-// Time for Flink to start, and for its compiler to settle.
-constexpr int64_t kWarmUpSeconds = 45;
+// Flink works off a backlog first, so that its compiler has settled when the probe begins.
+constexpr int64_t kBacklogMs = 300'000;
+constexpr int64_t kWarmUpSeconds = 90;
+constexpr int64_t kMostPerBatch = 2'000;
 
 void feed(KafkaTopic& topic, const ysb::Load& load, const std::stop_token& stop) {
   RecordBatch batch;
@@ -28,7 +30,8 @@ void feed(KafkaTopic& topic, const ysb::Load& load, const std::stop_token& stop)
   for (int64_t next = 0; !stop.stop_requested();
        std::this_thread::sleep_for(std::chrono::milliseconds(1))) {
     const int64_t now_ms = wall_clock_us() / 1000;
-    for (; next < (now_ms - load.start_ms) * load.events_per_second / 1000; ++next) {
+    const int64_t due = (now_ms - load.start_ms) * load.events_per_second / 1000;
+    for (const int64_t end = std::min(due, next + kMostPerBatch); next < end; ++next) {
       FILE* file = fmemopen(line, sizeof line, "w");
       ysb::write_event(file, load, next);
       const auto size = static_cast<size_t>(std::ftell(file));
@@ -126,7 +129,7 @@ void add_rows(Sheet& sheet, const std::string& engine, const Json& profile, int6
 Sheet probe_both(const Settings& settings, const std::string& broker, int64_t rate,
                  Report& report) {
   KafkaTopic topic(broker, 1);
-  const ysb::Load load{wall_clock_us() / 1000, rate, false};
+  const ysb::Load load{wall_clock_us() / 1000 - kBacklogMs, rate, false};
   const Query query = ysb::windowed_query(load);
   const std::string options = fmt::format(
       "'connector' = 'kafka', 'topic' = '{}', 'properties.bootstrap.servers' = '{}', "

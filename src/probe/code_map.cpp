@@ -28,10 +28,13 @@ Descriptor open_mapped(pid_t process, const Mapping& mapping) {
 }  // namespace
 
 void CodeMap::refresh() {
-  for (const Mapping& mapping : code_of(process_)) {
+  const std::vector<Mapping> code = code_of(process_);
+  if (!code.empty())
+    is_jvm_ = std::ranges::any_of(
+        code, [](const Mapping& one) { return one.path.find("/libjvm.so") != one.path.npos; });
+  for (const Mapping& mapping : code) {
     if (std::ranges::count(mappings_, mapping) > 0) continue;
     mappings_.push_back(mapping);
-    is_jvm_ |= mapping.path.find("/libjvm.so") != std::string::npos;
     if (mapping.inode == 0) continue;
     CodeFile& file = files_[{mapping.inode, mapping.path}];
     if (!file.descriptor) file = {open_mapped(process_, mapping), proc_path(process_, "root")};

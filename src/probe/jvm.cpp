@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 
+#include <algorithm>
 #include <csignal>
 #include <filesystem>
 
@@ -28,11 +29,17 @@ std::string temporary_path(pid_t process, const std::string& prefix, const std::
 
 std::string map_path(pid_t process) { return temporary_path(process, "perf-", ".map"); }
 
-// jcmd knocks with SIGQUIT, which would end a JVM that does not catch it.
+// jcmd knocks with SIGQUIT, which would end a JVM that does not catch it yet, or the program that a
+// JVM's child has become.
 bool can_be_asked(pid_t process) {
   const std::string caught(proc_field(read_proc_file(process, "status"), "SigCgt"));
-  return (std::strtoull(caught.c_str(), nullptr, 16) >> (SIGQUIT - 1) & 1) != 0 ||
-         access(temporary_path(process, ".java_pid", "").c_str(), F_OK) == 0;
+  const bool catches = (std::strtoull(caught.c_str(), nullptr, 16) >> (SIGQUIT - 1) & 1) != 0;
+  const bool listens = access(temporary_path(process, ".java_pid", "").c_str(), F_OK) == 0;
+  return std::ranges::any_of(threads_of(process), [&](pid_t thread) {
+    const std::string name = read_proc_file(process, "task/" + std::to_string(thread) + "/comm");
+    return (catches && name.starts_with("Signal Dispatch")) ||
+           (listens && name.starts_with("Attach Listener"));
+  });
 }
 
 // It runs as the JVM's user: only that one is answered, and the program is that user's to choose.

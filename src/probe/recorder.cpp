@@ -189,6 +189,17 @@ class Recorder {
     if (profile_.lost_samples > 0)
       gaps.push_back({counted(profile_.lost_samples, "sample") + ", for which there was no room",
                       "lower --frequency"});
+    double samples = 0;
+    for (const auto& [stack, count] : profile_.stacks) samples += static_cast<double>(count);
+    const double due =
+        profile_.frequency *
+        (profile_.cpu_seconds - (profile_.samples_kernel ? 0 : profile_.kernel_seconds));
+    if (sampler_ && due > 200 && samples < 0.8 * due) {
+      gaps.push_back({fmt::format("where {:.0f}% of the CPU time went, since no sample fell on it; "
+                                  "it is shared out like the rest",
+                                  100 * (1 - samples / due)),
+                      "that is mostly the cost of being woken, so measure under more load"});
+    }
     for (const auto& [id, gap] : jvm_failures_) gaps.push_back(gap);
   }
 

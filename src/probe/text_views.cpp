@@ -10,7 +10,10 @@ namespace weir::probe {
 namespace {
 
 constexpr size_t kShownFunctions = 10;
+constexpr size_t kShownProcesses = 6;
 constexpr size_t kLongestName = 110;
+// Less is what any process reads, and no input.
+constexpr uint64_t kLeastInputBytes = 100'000;
 
 std::string shortened(const std::string& name) {
   return printable(name.size() <= kLongestName
@@ -41,8 +44,12 @@ std::string summary_of(const Profile& profile, const Attribution& attribution) {
                         profile.frequency, profile.method == "ebpf" ? "eBPF" : "perf_event_open");
   }
   text += "\n";
-  for (const Profile::Member& process : profile.processes)
+  std::vector<Profile::Member> busiest = profile.processes;
+  std::ranges::stable_sort(busiest, std::greater(), &Profile::Member::cpu_seconds);
+  for (const Profile::Member& process : busiest | std::views::take(kShownProcesses))
     text += describe_process(process, attribution);
+  if (busiest.size() > kShownProcesses)
+    text += fmt::format("  and {} more\n", busiest.size() - kShownProcesses);
   if (const auto& bytes = profile.bytes) {
     text += fmt::format("consumed {}: {} from sockets, {} from files, {} from pipes\n",
                         format_bytes(bytes->total()), format_bytes(bytes->sockets),
@@ -57,7 +64,9 @@ std::string operations_of(const Profile& profile, const Attribution& attribution
   size_t width = 12;
   for (const auto& [operation, share] : attribution.operations)
     width = std::max(width, 2 + character_count(printable(operation.name)));
-  const double bytes = profile.bytes ? static_cast<double>(profile.bytes->total()) : 0;
+  const double bytes = profile.bytes && profile.bytes->total() >= kLeastInputBytes
+                           ? static_cast<double>(profile.bytes->total())
+                           : 0;
   std::string text = fmt::format("\n{:<{}} {:>14} {:>9}{}{}\n", "operation", width, "share, %",
                                  "CPU, s", bytes > 0 ? "       ns a byte" : "",
                                  !profile.events ? ""
