@@ -23,7 +23,8 @@ def operator(forecast, name):
 
 class Predict(CommandTest):
     def forecast(self, sql, *arguments):
-        output, _ = self.weir("predict", "--json", "--sample", "400ms", "-e", sql, *arguments)
+        sample = [] if "--sample" in arguments else ["--sample", "400ms"]
+        output, _ = self.weir("predict", "--json", *sample, "-e", sql, *arguments)
         return json.loads(output)
 
     def test_a_window_longer_than_the_sample_gives_a_row_for_each_key(self):
@@ -67,11 +68,34 @@ class Predict(CommandTest):
             "predict", "-e", sql, "--rate", "1000", "--sample", "300ms", "--html", "page.html"
         )
         self.assertRegex(output, r"Sink\(copy\) \[line \d+\] +250 ")
-        self.assertIn("the input has only 200 rows", errors)
+        self.assertIn("the sample had only 200 rows", errors)
         self.assertEqual(
             sorted(path.name for path in self.folder.iterdir()), ["in.csv", "page.html"]
         )
         self.assertEqual((self.folder / "page.html").read_text().count("<svg"), 4)
+
+    def test_a_folder_that_runs_dry_does_not_look_slow(self):
+        (self.folder / "in.csv").write_text("1\n" * 1000)
+        watched = FILES.replace("'in.csv'", "'in.csv', 'source.monitor-interval' = '1 s'")
+        forecast = self.forecast(
+            watched + "SELECT * FROM numbers", "--rate", "10", "--sample", "1s"
+        )
+        self.assertNotIn("outside", forecast["bottleneck_reason"])
+        self.assertIn("the sample had only 1,000 rows", " ".join(forecast["notices"]))
+
+    def test_sessions_are_as_many_as_at_the_rate(self):
+        sql = (
+            TRADES.format(tickers=1000, values="fixed")
+            + """SELECT ticker, COUNT(*) FROM SESSION(TABLE trades
+          PARTITION BY ticker, DESCRIPTOR(`time`), INTERVAL '0.05' SECOND) GROUP BY window_start, window_end, ticker"""
+        )
+        forecast = self.forecast(sql, "--rate", "10k", "--sample", "1s")
+        self.assertAlmostEqual(operator(forecast, "Result")["rows_per_second"], 10_000, delta=500)
+
+    def test_a_state_that_grows_is_sampled_within_the_memory_limit(self):
+        sql = "CREATE TABLE t (n BIGINT) WITH ('connector' = 'datagen'); SELECT n, COUNT(*) FROM t GROUP BY n"
+        forecast = self.forecast(sql, "--rate", "100", "--sample", "2s", "--memory", "30MB")
+        self.assertAlmostEqual(operator(forecast, "Aggregate")["rows_per_second"], 100, delta=2)
 
     def test_it_takes_an_application_of_elements(self):
         program = Path(WEIR).with_name("weir-s4")
@@ -84,6 +108,7 @@ class Predict(CommandTest):
 
     def test_what_cannot_be_forecast_is_refused(self):
         (self.folder / "in.csv").write_text("")
+        (self.folder / "old.html").write_text("kept")
         piped = FILES.replace("in.csv", "-") + "SELECT * FROM numbers"
         for arguments, status, message in [
             (["-e", "SELECT 1"], 2, "there is no rate"),
@@ -95,8 +120,14 @@ class Predict(CommandTest):
             ),
             (["-e", "SELECT 1; SELECT 2", "--rate", "1"], 2, "this is a second"),
             (["-e", FILES, "--rate", "1"], 2, "no SELECT or INSERT"),
+            (["-e", "SELECT 1", "--rate", "1", "--html", "in.csv"], 2, "would write over"),
             (["-e", piped, "--rate", "1"], 2, "a pipe cannot be sampled"),
-            (["-e", FILES + "SELECT * FROM numbers", "--rate", "1"], 1, "no rows came"),
+            (
+                ["-e", FILES + "SELECT * FROM numbers", "--rate", "1", "--html", "old.html"],
+                1,
+                "no rows came",
+            ),
         ]:
             with self.subTest(message):
                 self.assertIn(message, self.weir("predict", *arguments, status=status)[1])
+        self.assertEqual((self.folder / "old.html").read_text(), "kept")

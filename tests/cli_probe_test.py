@@ -99,6 +99,18 @@ class Probe(CommandTest):
             self.assertEqual(counted["files"] - baseline["files"], 50_000)
             self.assertEqual(counted["sockets"], 3000)
 
+    def test_it_follows_an_orphan_and_counts_brief_processes(self):
+        spin = "i=0; while [ $i -lt {} ]; do i=$((i + 1)); done"
+        orphan = self.profile("--", "sh", "-c", f"( ({spin.format(200_000)}) & )")
+        busiest = max(orphan["processes"], key=lambda process: process["cpu_seconds"])
+        self.assertNotEqual(busiest["pid"], 0)
+        self.assertGreater(busiest["cpu_seconds"], 0.8 * orphan["samples"] / 999)
+        self.assertGreater(orphan["samples"], 20)
+        brief = self.profile(
+            "--", "sh", "-c", f"for n in $(seq 100); do ({spin.format(3000)}); done"
+        )
+        self.assertGreater(brief["cpu_seconds"], 0.8 * brief["samples"] / 999)
+
     def test_without_root_it_says_what_it_lacks(self):
         self.folder.chmod(0o755)
         probe, weir = (shutil.copy(program, self.folder) for program in (PROBE, WEIR))
@@ -133,6 +145,7 @@ class Probe(CommandTest):
 
     def test_mistakes_are_explained(self):
         (self.folder / "bad.rules").write_text("frame x")
+        (self.folder / "own").write_text("include jvm")
         for arguments, status, message in [
             ([], 2, "there is nothing to measure"),
             (["--pid", 2**31 - 1], 2, "there is no process"),
@@ -143,6 +156,8 @@ class Probe(CommandTest):
             (["--rules", "absent", "--", "true"], 2, "cannot read 'absent'"),
             (["--engine", "storm", "--", "true"], 2, "there are no rules for 'storm'"),
             (["--flame", "absent/x.svg", "--", "true"], 2, "cannot write"),
+            (["--delay", 9, "--", "true"], 1, "ended during the delay"),
+            (["--rules", "own", "--folded", "./own", "--", "true"], 2, "would write over"),
             (["--", "sh", "-c", "exit 7"], 1, "'sh' exited with 7"),
         ]:
             with self.subTest(message):

@@ -24,6 +24,11 @@ void judge_reuse(Sheet& sheet, const Sweep::Point& point) {
         fmt::format("{:.0f}{}, and {:.0f} without", with, unit, without));
   };
   compare("Reuse lowers delay", &Outcome::mean_delay_ms, false, " ms");
+  // Projection keeps delay near the bound by refusing, whatever else is done.
+  const double reusing = point.by_scheme[kWithoutProjection].mean_delay_ms,
+               plain = point.by_scheme[kComposition].mean_delay_ms;
+  add(sheet, "  where neither projects impact", reusing < plain,
+      fmt::format("{:.0f} ms, and {:.0f} without", reusing, plain));
   compare("Reuse carries more applications", &Outcome::within_bound, true, "");
   compare("Reuse cuts probe traffic", &Outcome::probe_messages, false, " messages a request");
   compare("Reuse cuts set-up time", &Outcome::set_up_ms, false, " ms");

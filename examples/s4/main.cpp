@@ -44,6 +44,8 @@ constexpr Application kApplications[] = {
     {"classifier", s4::add_classifier}, {"search", s4::add_search}};
 
 int run(const Application& application, s4::Options options) {
+  if (options.has("predict") && options.take_text("--rate"))
+    throw std::invalid_argument("a forecast sets the pace itself, so put --rate after predict");
   weir::App app;
   application.add(app, options);
   if (const auto folder = options.take_text("--output")) {

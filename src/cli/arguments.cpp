@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <filesystem>
 
 #include <fmt/core.h>
 #include <CLI/CLI.hpp>
@@ -361,8 +362,12 @@ void settle_forecast(Arguments& arguments, const Words& words) {
     refuse(fmt::format("a forecast is for at most {} threads in all", kMostWorkers),
            "lower --nodes or --threads");
   }
-  if (arguments.plots_path && arguments.plots_path->ends_with(".sql"))
-    refuse("--html would write over a script", "name another file: --html forecast.html");
+  const std::string page = ascii_lower(arguments.plots_path.value_or(".html"));
+  std::error_code unknown;
+  if (!page.ends_with(".html") && !page.ends_with(".htm") &&
+      std::filesystem::is_regular_file(*arguments.plots_path, unknown))
+    refuse("--html would write over " + quote(*arguments.plots_path) + ", which is no page",
+           "name another file: --html forecast.html");
 }
 
 void settle(Arguments& arguments, const Words& words, bool has_app) {

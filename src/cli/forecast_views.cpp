@@ -29,6 +29,26 @@ std::string bytes_in_words(double bytes) {
   return format_bytes(static_cast<uint64_t>(std::min(bytes, 0x1p63)));
 }
 
+// To three digits, with no exponent.
+std::string plain(double value) {
+  return fmt::format(
+      "{:.{}f}", value,
+      std::clamp(2 - static_cast<int>(std::floor(std::log10(std::max(value, 1e-4)))), 0, 4));
+}
+
+std::string time_in_words(double seconds) {
+  return seconds < 10 ? plain(1e3 * seconds) + " ms" : plain(seconds) + " s";
+}
+
+std::string memory_in_words(const Forecast& at) {
+  double growth = 0;
+  for (const Forecast::Part& part : at.parts) growth += part.state_growth;
+  const std::string memory = bytes_in_words(at.memory_bytes);
+  return growth > 0 ? fmt::format("{} after an hour, and then growing by {} an hour", memory,
+                                  bytes_in_words(3'600 * growth))
+                    : memory;
+}
+
 // One key is all that an operator without keys has.
 bool is_skewed(const Stage& stage) {
   return stage.keys.hottest_share() >= kNoticeableSkew && stage.keys.distinct_in(1e6) > 1;
@@ -39,6 +59,7 @@ std::string explain_bottleneck(const Prediction& prediction) {
   const Stage& stage = prediction.model.pipeline.stages[found.stage];
   switch (found.kind) {
     case Bottleneck::Kind::AllWorkers: return "takes the most, and all cores fill up";
+    case Bottleneck::Kind::OneNode: return "takes the most of one node, while others have room";
     case Bottleneck::Kind::OwnThreads:
       return "fills its own thread, which more workers cannot help";
     case Bottleneck::Kind::Link: return "has its input fill a node's link";
@@ -46,6 +67,7 @@ std::string explain_bottleneck(const Prediction& prediction) {
       return "waits for something outside Weir, while workers are idle";
     case Bottleneck::Kind::OneWorker: break;
   }
+  if (stage.inputs.empty()) return "fills the one worker that hands its rows on in order";
   if (stage.place != Stage::Place::ByKey || stage.keys.distinct_in(1e6) <= 1)
     return "fills one worker, while others have room";
   return fmt::format("fills one worker, which gets {:.0f}% of its rows",
@@ -64,7 +86,8 @@ std::string advice_for(const Stage& stage, const Forecast::Part& part) {
   }
   return fmt::format("needs {:.2f} cores on one thread: {}", part.indivisible_cores,
                      stage.inputs.empty() ? "split the input among several tables or nodes"
-                                          : "give it a key, or reduce its input");
+                     : stage.keys.rows_by_group.empty() ? "reduce its input"
+                                                        : "give it a key, or reduce its input");
 }
 
 std::string describe_machines(const forecast::Machines& machines) {
@@ -83,12 +106,12 @@ std::string summary_of(const Prediction& prediction) {
   const auto add = [&](std::string_view name, const std::string& value) {
     text += fmt::format("  {:<14}{}\n", name, value);
   };
-  add("cores", fmt::format("{:.3g}", at.cores));
-  add("memory", bytes_in_words(at.memory_bytes));
-  add("highest rate", fmt::format("{} rows/s; this is {:.{}f}% of it",
-                                  short_number(at.capacity.rate), 100 * load, load < 0.01 ? 2 : 0));
-  add("latency", at.p99      ? fmt::format("p50 {} ms, p99 {} ms", short_number(1e3 * *at.p50),
-                                           short_number(1e3 * *at.p99))
+  add("cores", plain(at.cores));
+  add("memory", memory_in_words(at));
+  add("highest rate", fmt::format("{} rows/s; this is {}% of it", short_number(at.capacity.rate),
+                                  load < 0.01 ? "under 1" : fmt::format("{:.0f}", 100 * load)));
+  add("latency", at.p99
+                     ? fmt::format("p50 {}, p99 {}", time_in_words(*at.p50), time_in_words(*at.p99))
                  : load >= 1 ? "grows without end"
                              : "unknown, since the sample had no results");
   add("bottleneck", name_with_line(prediction.model.pipeline.stages[at.capacity.bottleneck.stage]) +

@@ -1,13 +1,11 @@
 #include "cli/predict.h"
 
-#include <cerrno>
-#include <fstream>
 #include <mutex>
 #include <set>
 
 #include <fmt/core.h>
 
-#include "base/io_error.h"
+#include "base/output_file.h"
 #include "base/secrets.h"
 #include "base/text.h"
 #include "cli/forecast_views.h"
@@ -30,20 +28,13 @@ const Plan& only_plan(const CompiledScript& script) {
   return *plans[0];
 }
 
-void check_page(const std::ofstream& page, const std::string& path) {
-  if (!page) throw io_error("write", path, std::system_error(errno, std::generic_category()));
-}
-
 }  // namespace
 
 ExitStatus run_predict(const Arguments& arguments, Terminal& terminal, const Runner& runner,
                        const CompiledScript& script) {
   const Plan& plan = only_plan(script);
-  std::ofstream page;
-  if (arguments.plots_path) {
-    page.open(*arguments.plots_path);
-    before_start({}, [&] { check_page(page, *arguments.plots_path); });
-  }
+  std::optional<OutputFile> page;
+  if (arguments.plots_path) page.emplace(*arguments.plots_path);
   const forecast::Machines machines =
       forecast::with_threads({.nodes = arguments.forecast_nodes,
                               .link_delay = arguments.link_delay_ms / 1e3,
@@ -67,15 +58,15 @@ ExitStatus run_predict(const Arguments& arguments, Terminal& terminal, const Run
                         arguments.rate, seconds, machines.nodes > 1);
   if (terminal.can_show_status()) terminal.show_status("");
 
-  const Prediction prediction{model, machines, make_forecast(model, machines, arguments.rate),
-                              threads_needed(model, machines, arguments.rate)};
+  Prediction prediction{model, machines, make_forecast(model, machines, arguments.rate),
+                        threads_needed(model, machines, arguments.rate)};
+  if (arguments.rate >= prediction.forecast.capacity.rate &&
+      prediction.threads_needed <= machines.threads)
+    prediction.threads_needed.reset();
   terminal.print(arguments.json ? prediction_as_json(prediction) : prediction_as_text(prediction));
   for (const std::string& caveat : model.caveats)
     terminal.tell(fmt::format("notice: {}\n", printable(hide_secrets(caveat))));
-  if (arguments.plots_path) {
-    page << prediction_as_page(prediction, arguments.script_path.value_or("a job")) << std::flush;
-    check_page(page, *arguments.plots_path);
-  }
+  if (page) page->write(prediction_as_page(prediction, arguments.script_path.value_or("a job")));
   return kDone;
 }
 

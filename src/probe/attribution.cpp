@@ -88,7 +88,7 @@ class Attributor {
       if (stack.process != process.id) continue;
       const auto add = [&, samples = samples](Share& share) {
         share.samples += samples;
-        if (!profile_.events) return;
+        if (!profile_.events || !process.events) return;
         const double part =
             static_cast<double>(samples) / static_cast<double>(samples_by_process_[process.id]);
         share.instructions = share.instructions.value_or(0) +

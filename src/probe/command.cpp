@@ -1,5 +1,6 @@
 #include "probe/command.h"
 
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
@@ -34,6 +35,7 @@ Command::Command(const std::vector<std::string>& words) : name_(words[0]) {
   checked(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends));
   link_ = Descriptor(ends[0]);
   const Descriptor other_end(ends[1]);
+  prctl(PR_SET_CHILD_SUBREAPER, 1);
   const pid_t parent = getpid();
   id_ = checked(fork());
   if (id_ > 0) return;
@@ -51,7 +53,7 @@ void Command::release() {
                  "after --, give a program and its arguments");
 }
 
-std::optional<std::string> Command::finish() {
+std::optional<std::string> Command::finish(std::span<const pid_t> descendants) {
   constexpr int kLooksBeforeKill = 1'000;
   const pid_t id = std::exchange(id_, 0);
   int status = 0;
@@ -64,6 +66,9 @@ std::optional<std::string> Command::finish() {
     return std::nullopt;
   }
   kill(id, SIGTERM);
+  for (const pid_t other : descendants) {
+    if (other != id) kill(other, SIGTERM);
+  }
   for (int looks = 0; waitpid(id, &status, WNOHANG) == 0; ++looks) {
     if (looks == kLooksBeforeKill) kill(id, SIGKILL);
     std::this_thread::sleep_for(std::chrono::milliseconds(10));

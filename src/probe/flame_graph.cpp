@@ -56,7 +56,7 @@ class Painter {
 
   std::string picture() const {
     return fmt::format(
-        R"(<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {} {}" font-family="monospace" font-size="11">)"
+        R"(<svg xmlns="http://www.w3.org/2000/svg" width="{}" height="{}" font-family="monospace" font-size="11">)"
         "\n{}</svg>\n",
         kWidth, kRowHeight * static_cast<double>(rows_), svg_);
   }

@@ -1,12 +1,14 @@
 #include <sys/resource.h>
 
 #include <csignal>
+#include <filesystem>
 #include <fstream>
 
 #include <fmt/core.h>
 #include <CLI/CLI.hpp>
 
 #include "base/io_error.h"
+#include "base/output_file.h"
 #include "base/text.h"
 #include "probe/command.h"
 #include "probe/embedded.h"
@@ -63,28 +65,16 @@ void declare(CLI::App& app, Options& options) {
   app.add_flag("--no-bpf", options.avoids_bpf, "Use perf_event_open, as it does without root");
 }
 
-// It is opened before the measurement, which would otherwise be lost to a wrong path.
-class Output {
- public:
-  explicit Output(const std::optional<std::string>& path) : path_(path) {
-    if (path) file_.open(*path);
-    before_start({}, [&] { check(); });
+std::optional<OutputFile> output_at(const std::optional<std::string>& path,
+                                    const Options& options) {
+  if (!path) return std::nullopt;
+  std::error_code unknown;
+  for (const std::string& rules : options.rule_paths) {
+    if (std::filesystem::equivalent(*path, rules, unknown))
+      throw SqlError({}, "that would write over the rules in " + quote(rules), "name another file");
   }
-
-  void write(const std::function<std::string()>& make) {
-    if (path_) file_ << make() << std::flush;
-    check();
-  }
-
- private:
-  void check() const {
-    if (path_ && !file_)
-      throw io_error("write", *path_, std::system_error(errno, std::generic_category()));
-  }
-
-  std::optional<std::string> path_;
-  std::ofstream file_;
-};
+  return OutputFile(*path);
+}
 
 Rules read_rules(const std::string& path) {
   std::ifstream file(path);
@@ -132,7 +122,8 @@ void measure(Options& options) {
   if (options.engine) shipped_rules_for(*options.engine);
   std::vector<Rules> rules;
   std::ranges::transform(options.rule_paths, std::back_inserter(rules), read_rules);
-  Output folded(options.folded_path), flame(options.flame_path);
+  const auto folded = output_at(options.folded_path, options),
+             flame = output_at(options.flame_path, options);
   Recording& recording = options.recording;
   std::optional<Command> command;
   if (!options.command.empty()) {
@@ -147,14 +138,18 @@ void measure(Options& options) {
   recording.may_use_bpf = !options.avoids_bpf;
 
   Profile profile = record(recording);
-  const std::optional<std::string> failure = command ? command->finish() : std::nullopt;
+  std::vector<pid_t> running;
+  for (const Profile::Member& process : profile.processes) {
+    if (process.is_running) running.push_back(process.id);
+  }
+  const std::optional<std::string> failure = command ? command->finish(running) : std::nullopt;
   const Attribution attribution = attribute(profile, rules, options.engine);
   if (attribution.samples == 0 && profile.method != "none")
     profile.gaps.push_back(
         {"operations: no sample fell on it", "measure for longer, while it has work"});
   print(options.as_json ? as_json(profile, attribution) : as_table(profile, attribution));
-  folded.write([&] { return as_folded_stacks(profile); });
-  flame.write([&] { return as_flame_graph(profile, attribution); });
+  if (folded) folded->write(as_folded_stacks(profile));
+  if (flame) flame->write(as_flame_graph(profile, attribution));
   if (failure && !was_interrupted) throw RunError(*failure);
 }
 

@@ -58,6 +58,7 @@ void name_stacks(const RawStacks& stacks, std::map<pid_t, Process>& processes, P
     all += weight;
     if (process == processes.end()) {
       of_strangers += weight;
+      profile.stacks[{0, raw.thread, {"[ended before it was found]"}}] += samples;
       continue;
     }
     Stack stack{raw.process, raw.thread, {}};
@@ -96,8 +97,8 @@ void name_stacks(const RawStacks& stacks, std::map<pid_t, Process>& processes, P
                                             : "install its debug symbols, or do not strip it");
   }
   note(without_callers, "the callers of native functions", "build with -fno-omit-frame-pointer");
-  note(of_strangers, "processes that ended before they were found",
-       "probe those by themselves; they are left out of all but the bytes");
+  note(of_strangers, "the functions and counters of processes that ended before they were found",
+       "probe one of those by itself");
 }
 
 }  // namespace weir::probe

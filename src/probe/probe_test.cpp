@@ -102,13 +102,13 @@ TEST(Probe, SharesCostsOutBySamples) {
               HasSubstr(R"("instructions_per_byte": null)"));
   EXPECT_THAT(as_table(profile, attribute(profile, {}, {})), Not(HasSubstr("a byte")));
 
-  profile.events = profile.processes[0].events = {8'000, 4'000};
-  profile.bytes = {.sockets = 1'000};
+  profile.events = profile.processes[0].events = {8'000'000, 4'000'000};
+  profile.bytes = {.sockets = 1'000'000};
   const Attribution whole = attribute(profile, {}, {});
   const Share& calc = whole.sides.at(Operation::Side::Application);
   EXPECT_DOUBLE_EQ(calc.cpu_seconds, 1.5);
   EXPECT_NEAR(calc.margin, 0.045, 0.001);
-  EXPECT_EQ(calc.instructions, 6'000);
+  EXPECT_EQ(calc.instructions, 6'000'000);
   EXPECT_THAT(as_json(profile, whole), HasSubstr(R"("instructions_per_byte": 6.0)"));
   EXPECT_THAT(as_table(profile, whole), HasSubstr("6.00 ± 0.36"));
 

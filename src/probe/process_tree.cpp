@@ -1,5 +1,7 @@
 #include "probe/process_tree.h"
 
+#include <sys/wait.h>
+
 #include <algorithm>
 #include <ctime>
 
@@ -16,7 +18,7 @@ std::optional<EventCounts> Process::events() const {
   return sum;
 }
 
-ProcessTree::ProcessTree(pid_t root, const EventKinds& events) : events_(events) {
+ProcessTree::ProcessTree(pid_t root, const EventKinds& events) : root_(root), events_(events) {
   try {
     const EventCounters trial(events, {.with_kernel = true});
   } catch (const std::system_error&) {
@@ -48,6 +50,16 @@ void ProcessTree::begin() {
 void ProcessTree::look() {
   for (auto& [id, process] : processes_) update(process);
   discover();
+  for (const auto& [id, process] : processes_) {
+    if (id != root_ && process.last.is_zombie && process.last.parent == getpid())
+      waitpid(id, nullptr, WNOHANG);
+  }
+}
+
+void ProcessTree::adopt(pid_t id) {
+  const std::optional<ProcessStatus> status =
+      processes_.contains(id) || id == getpid() ? std::nullopt : status_of(id);
+  if (status) add(id, *status);
 }
 
 bool ProcessTree::has_ended() const {
@@ -65,13 +77,16 @@ void ProcessTree::discover() {
         strangers_.contains(id) || id == getpid() ? std::nullopt : status_of(id);
     if (status) unknown[id] = *status;
   }
-  const auto adopt = [&](const auto& entry) {
+  // The orphans of a command become children of the probe.
+  const bool takes_orphans = processes_.at(root_).last.parent == getpid();
+  const auto take = [&](const auto& entry) {
     const auto parent = processes_.find(entry.second.parent);
-    if (parent == processes_.end() || parent->second.has_ended) return false;
+    const bool is_orphan = takes_orphans && entry.second.parent == getpid();
+    if (!is_orphan && (parent == processes_.end() || parent->second.has_ended)) return false;
     add(entry.first, entry.second);
     return true;
   };
-  while (std::erase_if(unknown, adopt) > 0) {
+  while (std::erase_if(unknown, take) > 0) {
   }
   strangers_ = std::move(strangers);
 }
@@ -103,7 +118,7 @@ void ProcessTree::update(Process& process) {
   const std::optional<ProcessStatus> status =
       process.has_ended ? std::nullopt : status_of(process.id);
   if (!status || status->start_time != process.last.start_time) {
-    process.has_ended = true;
+    process.has_vanished |= !std::exchange(process.has_ended, true);
     return;
   }
   process.last = *status;

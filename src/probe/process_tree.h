@@ -23,6 +23,7 @@ struct Process {
   CodeMap code;
   ProcessStatus first, last;
   bool has_ended = false;
+  bool has_vanished = false;  // Between two looks, so its last counts are missing.
   int64_t most_threads = 0;
   int64_t first_cpu_ns = 0, last_cpu_ns = 0;
   // By read() and its kin, which the kernel tells without root.
@@ -42,6 +43,8 @@ class ProcessTree {
   void begin();
   // Finds new processes, and reads the counts of all.
   void look();
+  // For a descendant that has lost its parent. Nothing happens if it is known, or has gone.
+  void adopt(pid_t id);
   bool has_ended() const;
 
   std::map<pid_t, Process>& processes() { return processes_; }
@@ -55,6 +58,7 @@ class ProcessTree {
   void open_counters(Process& process);
   static void update(Process& process);
 
+  pid_t root_;
   EventKinds events_;
   CodeFiles files_;
   std::map<pid_t, Process> processes_;

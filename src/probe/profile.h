@@ -29,13 +29,15 @@ struct Gap {
 // What was measured. All that is optional may not have been.
 struct Profile {
   struct Member {
-    pid_t id = 0;
+    pid_t id =
+        0;  // 0 for all that ended before they were found, whose CPU time is by their samples.
     std::string name;
     int64_t threads = 0;  // The most at once.
     double cpu_seconds = 0;
     double kernel_seconds = 0;  // Those of them, to a clock tick.
     std::optional<EventCounts> events;
     std::optional<BytesRead> bytes;
+    bool is_running = false;
   };
 
   std::string method;  // "ebpf", "perf_event" or "none".

@@ -42,6 +42,9 @@ class Recorder {
     const bool starts_at_once = recording_.release && recording_.delay_seconds == 0;
     if (recording_.release && !starts_at_once) recording_.release();
     watch_for(recording_.delay_seconds);
+    if (recording_.delay_seconds > 0 && (tree_.has_ended() || recording_.is_interrupted()))
+      throw RunError("it ended during the delay, so nothing was measured",
+                     "give a shorter --delay");
     read_compiled_code();
     start_sampler();
     tree_.begin();
@@ -55,6 +58,7 @@ class Recorder {
     read_compiled_code();
     add_up();
     name_stacks(stacks_, tree_.processes(), profile_);
+    add_unseen_time();
     note_gaps();
     return std::move(profile_);
   }
@@ -98,11 +102,36 @@ class Recorder {
                     0};
       poll(&ending, 1, static_cast<int>(std::ceil(1e3 * pause)));
       tree_.look();
-      if (sampler_) sampler_->drain(stacks_);
+      if (sampler_) drain();
       if (pause < kLongestPause || ++looks_ % 5 == 0) refresh_code();
       if (age < next_asking || age + 1 > seconds) continue;
       read_compiled_code();
       next_asking *= 2;
+    }
+  }
+
+  // The kernel follows a descendant whose parent has gone, which /proc no longer shows as one.
+  void drain() {
+    RawStacks fresh;
+    sampler_->drain(fresh);
+    pid_t last = 0;
+    for (const auto& [stack, samples] : fresh) {
+      if (std::exchange(last, stack.process) != stack.process) tree_.adopt(stack.process);
+      stacks_[stack] += samples;
+    }
+  }
+
+  // Samples are all there is to go by for a process, or its last moments, that no look has seen.
+  void add_unseen_time() {
+    std::map<pid_t, double> sampled;
+    for (const auto& [stack, samples] : profile_.stacks)
+      sampled[stack.process] += static_cast<double>(samples) / profile_.frequency;
+    if (sampled.contains(0)) profile_.processes.push_back({.name = "short-lived processes"});
+    for (Profile::Member& member : profile_.processes) {
+      if (member.id != 0 && !tree_.processes().at(member.id).has_vanished) continue;
+      const double unseen = std::max(sampled[member.id] - member.cpu_seconds, 0.0);
+      member.cpu_seconds += unseen;
+      profile_.cpu_seconds += unseen;
     }
   }
 
@@ -133,8 +162,8 @@ class Recorder {
     const auto user = static_cast<double>(process.last.user_time - process.first.user_time);
     const auto kernel = static_cast<double>(process.last.kernel_time - process.first.kernel_time);
     profile_.processes.push_back({process.id, process.last.name, process.most_threads, cpu,
-                                  kernel > 0 ? cpu * kernel / (user + kernel) : 0,
-                                  process.events()});
+                                  kernel > 0 ? cpu * kernel / (user + kernel) : 0, process.events(),
+                                  std::nullopt, !process.has_ended});
   }
 
   void add_up() {

@@ -19,7 +19,8 @@ struct Recording {
   std::function<bool()> is_interrupted = [] { return false; };
 };
 
-// Takes the best means that the kernel allows. Requires: the root exists.
+// Takes the best means that the kernel allows. Throws RunError if the delay is never over.
+// Requires: the root exists.
 Profile record(const Recording& recording);
 
 }  // namespace weir::probe

@@ -22,6 +22,9 @@ std::string shortened(const std::string& name) {
 }
 
 std::string describe_process(const Profile::Member& process, const Attribution& attribution) {
+  if (process.id == 0)
+    return fmt::format("  {}: {:.3f} s of CPU, by their samples\n", process.name,
+                       process.cpu_seconds);
   const auto engine = attribution.engines.find(process.id);
   std::string line =
       fmt::format("  {} {}{}: {}, {:.3f} s of CPU", process.id, printable(process.name),

@@ -1,20 +1,15 @@
 #include "simulate/forecast/fit.h"
 
 #include <algorithm>
-#include <numeric>
 
-#include <fmt/core.h>
-
-#include "base/text.h"
 #include "plan/references.h"
-#include "plan/state_growth.h"
+#include "simulate/forecast/caveats.h"
+#include "simulate/forecast/fit_state.h"
 #include "simulate/forecast/outline.h"
 #include "simulate/forecast/wire_costs.h"
 
 namespace weir::forecast {
 namespace {
-
-constexpr double kMostUsualLoss = 0.15;
 
 // What lies between the operators is shared out among them. This also takes out the time for which
 // a worker had no core, which a meter counts.
@@ -47,9 +42,9 @@ class Fitter {
     fit_calls_and_rests();
     fit_efficiency();
     for (size_t index = 0; index < stages_.size(); ++index)
-      model_.states.push_back(state_of(index));
+      model_.states.push_back(fit_state(outline_, survey_, index, stages_[index].firing));
     if (may_cross_nodes) fit_wires();
-    note_caveats();
+    model_.caveats = find_caveats(outline_, survey_, model_);
     return std::move(model_);
   }
 
@@ -108,16 +103,16 @@ class Fitter {
     const Usage& usage = paced_.steady;
     const Demand small =
         simulate(model_.pipeline, model_.sampled, {.rate = model_.paced_rate, .fires = false});
-    const Demand full =
-        simulate(model_.pipeline, model_.sampled,
-                 {.rate = model_.flat_out_rate, .is_flat_out = true, .fires = false});
+    const Demand full = simulate(
+        model_.pipeline, model_.sampled,
+        {.rate = model_.flat_out_rate, .crowding = 1, .is_flat_out = true, .fires = false});
     const double scale = cpu_scale(usage);
     double left = usage.working_cpu + usage.resting_cpu;
     for (size_t index = 0; index < stages_.size(); ++index) {
       Stage& stage = stages_[index];
       const Usage::Step& used = usage.steps[index];
       const double flow = small.parts[index].rows_per_second * usage.seconds;
-      if (flow > 0 && used.rows_in > 0.5 * flow && used.rows_in < 2 * flow &&
+      if (flow > 0 && used.rows_in > 0 && used.rows_in < 2 * flow &&
           full.parts[index].rows_per_second > 0) {
         const double calls =
             small.parts[index].calls_per_second / small.parts[index].rows_per_second;
@@ -141,7 +136,7 @@ class Fitter {
   }
 
   void fit_efficiency() {
-    constexpr double kLeastEfficiency = 0.55;
+    constexpr double kLeastEfficiency = 0.55, kUsualEfficiency = 0.9, kShortestRun = 0.1;
     // As it was sampled: windows fired as the rows had it, if they did.
     Pipeline pipeline = model_.pipeline;
     for (size_t index = 0; index < stages_.size(); ++index) {
@@ -154,41 +149,30 @@ class Fitter {
     const Demand demand =
         simulate(pipeline, model_.sampled,
                  {.rate = model_.flat_out_rate, .crowding = 1, .is_flat_out = true});
-    // The forecast is for cores that the job has to itself. A little loss is always there.
-    if (taken_share() > kMostUsualLoss) model_.flat_out_rate /= 1 - taken_share();
+    // The forecast is for cores that the job has to itself.
+    if (flat_.was_crowded()) model_.flat_out_rate /= 1 - flat_.taken_share();
     const double load = find_bottleneck(pipeline, model_.sampled, demand).load;
     model_.efficiency = std::min(load * model_.flat_out_rate / flat_.rate(), 1.0);
-    if (model_.efficiency >= kLeastEfficiency || is_too_short() || taken_share() > kMostUsualLoss) {
-      model_.efficiency = std::max(model_.efficiency, kLeastEfficiency);
-      return;
-    }
+    // A short or crowded run cannot show that workers wait for one another, or for anything else.
+    if (flat_.was_crowded() ||
+        flat_.steady.seconds / static_cast<double>(flat_.runs) < kShortestRun)
+      model_.efficiency = std::max(model_.efficiency, kUsualEfficiency);
+    if (model_.efficiency >= kLeastEfficiency) return;
+    model_.outside_limit = find_waiter();
+    model_.efficiency =
+        model_.outside_limit ? 1 : std::max(model_.efficiency, kLeastEfficiency / 2);
+  }
+
+  // The stage most likely to have waited for something outside.
+  std::optional<size_t> find_waiter() const {
     const auto& operators = outline_.operators();
     const auto lookup = std::ranges::find_if(operators, [](const JobOperator& step) {
       return is_a<LookupJoinNode>(*step.node) && !step.tasks.empty();
     });
-    model_.outside_limit =
-        lookup != operators.end()
-            ? lookup - operators.begin()
-            : std::ranges::max_element(stages_, {}, &Stage::share) - stages_.begin();
-    model_.efficiency = 1;
-  }
-
-  StateModel state_of(size_t index) const {
-    constexpr double kNoticeableBytes = 1e6;
-    const Stage& stage = stages_[index];
-    const auto runs = static_cast<double>(flat_.runs);
-    StateModel state{flat_.peak_state_bytes[index], 0, flat_.peak_state_bytes[index]};
-    if (stage.firing) {
-      state.cells = cells_of(*stage.firing, rows_per_firing(outline_, survey_, index),
-                             flat_.whole.rows_read / runs);
-      return state;
-    }
-    if (is_live(outline_, survey_) && !state_grows(*outline_.operators()[index].node))
-      state.paced_bytes = std::min(paced_.peak_state_bytes[index], state.bytes);
-    const double growth = flat_.second_half.steps[index].state_bytes;
-    if (growth / runs > std::max(0.2 * state.bytes, kNoticeableBytes))
-      state.growth_per_row = growth / flat_.second_half.rows_read;
-    return state;
+    if (lookup != operators.end()) return lookup - operators.begin();
+    const size_t source = std::ranges::max_element(stages_, {}, &Stage::share) - stages_.begin();
+    const Connector* connector = connector_behind(operators[source]);
+    return connector && connector->own_pace() ? std::nullopt : std::optional(source);
   }
 
   void fit_wires() {
@@ -214,49 +198,6 @@ class Fitter {
         return rows;
     }
     return nullptr;
-  }
-
-  // Of the time in which workers had work flat out, that in which other programs had their cores.
-  double taken_share() const {
-    const double lost = std::reduce(flat_.jitter.stalls.begin(), flat_.jitter.stalls.end());
-    double aside = 0;
-    for (const Usage::Step& step : flat_.whole.steps) aside += step.aside_cpu;
-    const double taken = std::max(lost - aside, 0.0);
-    return std::min(taken / (taken + flat_.whole.working_cpu + aside), 0.9);
-  }
-
-  bool is_too_short() const { return flat_.whole.seconds / static_cast<double>(flat_.runs) < 0.02; }
-
-  void note_caveats() {
-    std::vector<std::string>& caveats = model_.caveats;
-    if (taken_share() > kMostUsualLoss) {
-      caveats.push_back(
-          fmt::format("workers went without a core for {:.0f}% of the sample; the highest rate is "
-                      "for free cores, and the "
-                      "latency for these, so measure again on a quiet machine",
-                      100 * taken_share()));
-    }
-    if (is_too_short()) {
-      caveats.push_back(fmt::format(
-          "the input has only {}, so the cost of starting inflates the forecast; give it more",
-          counted(static_cast<uint64_t>(flat_.whole.rows_read) / flat_.runs, "row")));
-    }
-    for (size_t index = 0; index < stages_.size(); ++index) {
-      const JobOperator& step = outline_.operators()[index];
-      const Connector* connector = connector_behind(step);
-      const bool is_written =
-          connector ? connector->writes_through_environment() : is_a<SinkNode>(*step.node);
-      if (stages_[index].is_sink && !is_written)
-        caveats.push_back(step.name + " was not written to, so what that costs is left out");
-      if (connector && stages_[index].share > 0 && connector->is_endless() &&
-          !connector->is_one_sequence() && !connector->own_pace())
-        caveats.push_back(step.name +
-                          " was read from its backlog; live rows come in smaller lots, which cost "
-                          "more, and take time to arrive");
-      if (stages_[index].inputs.size() < step.inputs.size() && step.is_keyed)
-        caveats.push_back(step.name +
-                          " is in a cycle, whose rounds count for CPU but not for latency");
-    }
   }
 
   const Job& outline_;

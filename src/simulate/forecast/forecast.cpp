@@ -10,12 +10,9 @@ namespace weir::forecast {
 namespace {
 
 double state_bytes_at(const Model& model, size_t index, double rate) {
-  const StateModel& state = model.states[index];
-  if (const std::optional<Firing>& firing = model.pipeline.stages[index].firing)
-    return state.bytes * cells_of(*firing, rate * firing->seconds_at(rate), INFINITY) / state.cells;
-  const double beyond = (rate - model.paced_rate) / (model.flat_out_rate - model.paced_rate);
-  return std::lerp(state.paced_bytes, state.bytes,
-                   std::isfinite(beyond) ? std::max(beyond, 0.0) : 1);
+  const double span = model.flat_out_rate - model.paced_rate;
+  const double load = span > 0 ? std::max(rate - model.paced_rate, 0.0) / span : 1;
+  return model.states[index].bytes_at(model.pipeline.stages[index].firing, rate, load);
 }
 
 // The stage whose place decides this one's.
@@ -61,7 +58,10 @@ Forecast make_forecast(const Model& model, const Machines& machines, double rate
   const Demand demand =
       simulate(model.pipeline, machines,
                {rate, crowding, std::lerp(1, 1 / model.efficiency, crowding), load >= 1});
-  if (load < 1) {
+  // A row can cost more at a pace than it did flat out, if that ran into a backlog sooner.
+  const Bottleneck fullest = find_bottleneck(model.pipeline, machines, demand);
+  if (load < 1 && fullest.load > 1) forecast.capacity = {rate / fullest.load, fullest};
+  if (rate < forecast.capacity.rate) {
     forecast.p50 = demand.p50;
     forecast.p99 = demand.p99;
   }
@@ -72,9 +72,9 @@ Forecast make_forecast(const Model& model, const Machines& machines, double rate
   double free_cores = static_cast<double>(machines.workers());
   for (size_t index = 0; index < demand.parts.size(); ++index) {
     const Demand::Part& used = demand.parts[index];
-    Forecast::Part& part = forecast.parts.emplace_back(Forecast::Part{
-        used.cores + used.aside_cores, used.rows_per_second, state_bytes_at(model, index, rate),
-        model.states[index].growth_per_row * rate});
+    Forecast::Part& part = forecast.parts.emplace_back(
+        Forecast::Part{used.cores + used.aside_cores, used.rows_per_second,
+                       state_bytes_at(model, index, rate), model.states[index].growth_at(rate)});
     size_part(part, model.pipeline.stages[index], leader_of(model.pipeline, index),
               used.aside_cores);
     forecast.cores += part.cores;

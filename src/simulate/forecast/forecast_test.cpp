@@ -125,6 +125,29 @@ TEST(Forecast, LinksAddDelayAndCanFill) {
   EXPECT_EQ(narrow.bottleneck.kind, Kind::Link);
 }
 
+TEST(Forecast, AFiringCrossesASlowLinkOnceInItsPeriod) {
+  Model model = three_stages();
+  model.pipeline.stages[0].most_readers = 1;
+  model.pipeline.stages[0].selectivity = 0;
+  model.pipeline.stages[0].firing = {
+      .period = 60, .keys = profile_of(4'096, [](uint64_t row) { return row % 1'000; })};
+  const Forecast forecast = make_forecast(model, {.nodes = 2, .link_bytes_per_second = 1e5}, 1e4);
+  EXPECT_NEAR(*forecast.p99, 0.5, 0.01);
+}
+
+TEST(Forecast, AGrowingStateGoesOnToItsBoundOrForAnHour) {
+  StateModel state{.bytes = 1e6, .cells = 2'000, .exponent = 1, .rows = 1e4};
+  EXPECT_DOUBLE_EQ(state.bytes_at({}, 10, 0), 3.6e6);
+  EXPECT_DOUBLE_EQ(state.growth_at(10), 1'000);
+  state.retention = 60;
+  EXPECT_DOUBLE_EQ(state.bytes_at({}, 1e3, 0), 6e6);
+  EXPECT_EQ(state.growth_at(1e3), 0);
+  // Its keys are few, but each holds more and more.
+  const Firing window{.period = 60,
+                      .keys = profile_of(4'096, [](uint64_t row) { return row % 1'000; })};
+  EXPECT_DOUBLE_EQ(state.bytes_at(window, 1e3, 0), 6e6);
+}
+
 TEST(Plots, NamesStayText) {
   const std::string page = page_of_plots(
       "<b>", {{"<b>", "<b>", {{"<b>", "<b>", {{"<b>", {{0, 0}}}, {"<b>", {}}}, true}}}});

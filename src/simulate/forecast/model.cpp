@@ -1,18 +1,9 @@
 #include "simulate/forecast/model.h"
 
 #include <algorithm>
-#include <cmath>
+#include <numeric>
 
 namespace weir::forecast {
-
-double cells_of(const Firing& firing, double period_rows, double most_rows) {
-  // A window is still there while the next slice fills.
-  const double rows = std::min(period_rows * (firing.periods_in_window + 1), most_rows);
-  if (!firing.keys) return rows;
-  const double slices = std::max(rows / period_rows, 1.0);
-  return slices * firing.keys->distinct_in(firing.keyed_share * rows / slices) +
-         firing.keys->distinct_in(firing.keyed_share * rows);
-}
 
 Bottleneck find_bottleneck(const Pipeline& pipeline, const Machines& machines,
                            const Demand& demand) {
@@ -29,8 +20,10 @@ Bottleneck find_bottleneck(const Pipeline& pipeline, const Machines& machines,
   for (const Demand::Part& part : demand.parts)
     aside += part.aside_cores / static_cast<double>(machines.nodes);
   const double busiest = std::ranges::max(demand.node_cores);
+  const double mean = std::reduce(demand.node_cores.begin(), demand.node_cores.end()) /
+                      static_cast<double>(machines.nodes);
   consider(
-      Kind::AllWorkers,
+      busiest > 1.25 * mean ? Kind::OneNode : Kind::AllWorkers,
       std::max(busiest / static_cast<double>(machines.threads),
                (busiest + aside) / static_cast<double>(machines.cores)),
       [&](size_t stage) { return demand.parts[stage].cores + demand.parts[stage].aside_cores; });

@@ -4,18 +4,9 @@
 #include <vector>
 
 #include "simulate/forecast/pipeline_run.h"
+#include "simulate/forecast/state_model.h"
 
 namespace weir::forecast {
-
-// What one operator keeps.
-struct StateModel {
-  double bytes = 0;  // The most that it held flat out.
-  // For one whose windows are known: how many cells that was. Otherwise it goes linearly with the
-  // rate, through `bytes` and this.
-  double cells = 0;
-  double paced_bytes = 0;
-  double growth_per_row = 0;  // Read by the sources, if it still grew at the end.
-};
 
 // A pipeline, with what ties it to the machine that it was sampled on.
 struct Model {
@@ -37,13 +28,9 @@ struct Model {
   std::vector<std::string> caveats = {};
 };
 
-// How many keys of slices, or rows, a firing stage holds if its sources read that much in a period.
-// No more than `most_rows` have been read in all.
-double cells_of(const Firing& firing, double period_rows, double most_rows);
-
 // The resource that is nearest to full.
 struct Bottleneck {
-  enum class Kind { AllWorkers, OneWorker, OwnThreads, Link, Outside };
+  enum class Kind { AllWorkers, OneNode, OneWorker, OwnThreads, Link, Outside };
 
   Kind kind = Kind::AllWorkers;
   size_t stage = 0;  // That takes the most of it.

@@ -53,9 +53,12 @@ class Outliner {
       place(stage, step);
       if (step.role == Role::Source) describe_source(stage, index);
       if (used_[index].fired_rows > 0 && window_behind(*step.node)) stage.firing = firing_of(index);
-      stage.selectivity =
+      stage.selectivity_flat_out = stage.selectivity =
           ratio(used_[index].rows_out - (stage.firing ? used_[index].fired_rows : 0),
                 used_[index].rows_in);
+      if (const Usage::Step* used =
+              step.is_keyed && !stage.firing ? use_at_the_rate(index) : nullptr)
+        stage.selectivity = ratio(used->rows_out, used->rows_in);
       if (stage.firing && stage.firing->is_partial && firings_seen(index) < kEnoughFirings)
         stage.firing->yield = std::max(1 - stage.selectivity, 0.0);
     }
@@ -72,7 +75,11 @@ class Outliner {
       stage.inputs.push_back(input);
       given += used_[input].rows_out;
     }
-    stage.gain = ratio(used_[index].rows_in, given);
+    // Elsewhere a difference is only rows that were still on their way.
+    const JobOperator& step = operators_[index];
+    if (step.name == "Exchange" || is_a<DeadLettersNode>(*step.node) ||
+        stage.inputs.size() < step.inputs.size())
+      stage.gain = ratio(used_[index].rows_in, given);
   }
 
   void place(Stage& stage, const JobOperator& step) {
@@ -101,6 +108,20 @@ class Outliner {
     if (const auto splits =
             connector ? connector->splits_to_share(subject_.environment) : std::nullopt)
       stage.most_readers = splits->empty() ? SIZE_MAX : splits->size();
+  }
+
+  // Sessions and matches depend on how dense the rows are in time, and updates on how large batches
+  // are. Null if the sample flat out is as good, being longer.
+  const Usage::Step* use_at_the_rate(size_t index) const {
+    constexpr double kFewestRows = 1'000;
+    const PlanNode& node = *operators_[index].node;
+    if (!node.updates && !(waits_for_watermark(node) && is_live(outline_, survey_))) return nullptr;
+    const double covered = survey_.event_time_of(survey_.first);
+    const bool is_as_dense = std::abs(survey_.first.steady.rows_read - covered * survey_.rate) <
+                             0.3 * covered * survey_.rate;
+    const bool is_longer = !node.updates && is_as_dense && covered > survey_.paced.steady.seconds;
+    const Usage::Step& used = (is_longer ? survey_.first : survey_.paced).whole.steps[index];
+    return used.rows_in >= kFewestRows ? &used : nullptr;
   }
 
   double firings_seen(size_t index) const {
@@ -184,11 +205,8 @@ bool is_live(const Job& outline, const Survey& survey) {
 double rows_per_firing(const Job& outline, const Survey& survey, size_t index) {
   const Usage& steady = survey.flat_out.steady;
   const PlanNode& node = *outline.operators()[index].node;
-  double event_time = is_on_the_clock(node) ? steady.seconds : 0;
-  for (const auto& [source, share] : survey.shares) {
-    if (share > 0 && !is_on_the_clock(node))
-      event_time = std::max(event_time, steady.steps[source].event_time);
-  }
+  const double event_time =
+      is_on_the_clock(node) ? steady.seconds : survey.event_time_of(survey.flat_out);
   double firings = 1e3 * event_time / static_cast<double>(window_behind(node)->step_ms);
   // Empty windows are skipped, and a very short run shows no watermark.
   for (size_t other = 0; other < steady.steps.size(); ++other) {

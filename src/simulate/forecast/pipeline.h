@@ -39,6 +39,7 @@ struct Stage {
 
   double gain = 1;         // The rows that it takes, for each that its inputs give.
   double selectivity = 1;  // Those that it gives at once, for each that it takes.
+  std::optional<double> selectivity_flat_out = {};
   double cpu_per_call = 0;
   double cpu_per_row = 0;
   double cpu_per_row_flat_out = 0;

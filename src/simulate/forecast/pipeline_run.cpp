@@ -72,8 +72,8 @@ class PipelineRun {
   }
 
   uint64_t events() const { return agenda_.added(); }
-  // The CPU time of all that one round of firings causes.
-  double burst() const { return burst_cpu_; }
+  // The time that one round of firings takes of workers and links, in all.
+  double burst() const { return burst_; }
 
   Demand demand() && {
     for (const Node& node : nodes_)
@@ -219,7 +219,7 @@ class PipelineRun {
     if (is_pinned && !layout_[stage].is_flexible) part.pinned_cores[worker] += cores;
     if (parcel.is_fired) {
       part.burst_cores += cores;
-      burst_cpu_ += cpu;
+      burst_ += cpu;
     }
     return cpu * conditions_.slowdown;
   }
@@ -295,7 +295,9 @@ class PipelineRun {
       if (stage.is_sink)
         latencies_.emplace_back(agenda_.now() - parcel.born, parcel.rows * parcel.weight);
       const double cpu = (1 - stage.roaming_share) * cpu_for(stage, parcel.rows);
-      parcel.rows *= stage.selectivity;
+      parcel.rows *=
+          std::lerp(stage.selectivity, stage.selectivity_flat_out.value_or(stage.selectivity),
+                    conditions_.crowding);
       return finish(cpu, parcel);
     }
     if (station.firing.rows <= 0) return finish(0, std::exchange(station.firing, {}));
@@ -359,6 +361,7 @@ class PipelineRun {
     workers_[receiver].debt += charge(from, receiver, cpu, parcel, true);
     const double bytes = stages_[to].wire_bytes * parcel.rows;
     Node& node = nodes_[node_of(sender)];
+    if (parcel.is_fired) burst_ += bytes / machines_.link_bytes_per_second;
     node.bytes_out += bytes * parcel.weight;
     nodes_[node_of(receiver)].bytes_in += bytes * parcel.weight;
     node.link_free =
@@ -389,7 +392,7 @@ class PipelineRun {
   Agenda<Event> agenda_;
   Random random_{1};
   Demand demand_;
-  double burst_cpu_ = 0;
+  double burst_ = 0;
   std::vector<std::pair<double, double>> latencies_;  // With how many results had each.
 };
 

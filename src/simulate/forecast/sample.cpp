@@ -1,6 +1,8 @@
 #include "simulate/forecast/sample.h"
 
+#include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "engine/run_to_end.h"
 #include "simulate/forecast/scrap_heap.h"
@@ -37,6 +39,13 @@ Usage read_usage(const Job& job, const RestLog& rests) {
   return usage;
 }
 
+// One batch may take very long.
+bool has_worked(const Usage& before, const Usage& now) {
+  return !std::ranges::equal(before.steps, now.steps, {}, &Usage::Step::rows_in,
+                             &Usage::Step::rows_in) ||
+         now.working_cpu - before.working_cpu > 0.3 * (now.seconds - before.seconds);
+}
+
 // One job, from its start until its time or its input is over.
 class Run {
  public:
@@ -57,6 +66,7 @@ class Run {
 
   void add_to(Sample& sample) {
     const Usage start = read_usage(job_, rests_);
+    before_rows_ = start;
     deadline_ = start.seconds + kPatience;
     const std::exception_ptr failure =
         run_to_end(job_, scheduler_, subject_.memory, [this] { look(); }, &rests_);
@@ -67,10 +77,11 @@ class Run {
           "no rows came, so there is nothing to measure",
           "the input must hold some already; a few hundred thousand rows make a good sample");
     }
+    const Usage last = has_run_dry_ && !looks_.empty() ? looks_.back() : end;
     const double began = looks_.empty() ? start.seconds : looks_[0].seconds;
     std::erase_if(looks_, [&](const Usage& look) { return look.seconds < began + kWarmUp; });
     if (looks_.size() < 3 || looks_.back().seconds - looks_[0].seconds < kWarmUp)
-      looks_ = {start, end};
+      looks_ = {before_rows_, last};
     sample.steady.add(Usage(looks_.back()).add(looks_[0], -1), 1);
     sample.second_half.add(Usage(looks_.back()).add(looks_[looks_.size() / 2], -1), 1);
     sample.whole.add(Usage(end).add(start, -1), 1);
@@ -91,10 +102,14 @@ class Run {
       return;
     }
     const double time = now.seconds;
-    const bool has_moved = now.rows_read > (looks_.empty() ? 0 : looks_.back().rows_read);
+    const bool has_moved = looks_.empty() ? now.rows_read > 0 : has_worked(looks_.back(), now);
+    if (!has_moved && looks_.empty()) before_rows_ = now;
     if (has_moved && looks_.empty()) deadline_ = time + seconds_;
     if (has_moved) looks_.push_back(std::move(now));
-    if (time < deadline_ && (looks_.empty() || time < looks_.back().seconds + kDrought)) return;
+    has_run_dry_ = !looks_.empty() && time >= looks_.back().seconds + kDrought;
+    // Flat out, a state can reach a size that the job never would.
+    const bool is_large = job_.state_bytes() > subject_.memory.state_bytes / 2;
+    if (time < deadline_ && !has_run_dry_ && !is_large) return;
     note_endings();
     is_stopping_ = true;
     deadline_ = time + request_.flush_seconds;
@@ -117,7 +132,9 @@ class Run {
   RestLog rests_;
   Job job_;
 
-  std::vector<Usage> looks_;  // Those at which more rows had been read.
+  Usage before_rows_;
+  std::vector<Usage> looks_;  // Those before which it had worked.
+  bool has_run_dry_ = false;
   std::vector<bool> has_ended_;
   double deadline_ = 0;
   bool is_stopping_ = false;
@@ -139,6 +156,14 @@ Usage& Usage::add(const Usage& other, double times) {
     if (std::isnan(steps[i].event_time)) steps[i].event_time = 0;
   }
   return *this;
+}
+
+double Sample::taken_share() const {
+  double aside = 0;
+  for (const Usage::Step& step : whole.steps) aside += step.aside_cpu;
+  const double taken =
+      std::max(std::reduce(jitter.stalls.begin(), jitter.stalls.end()) - aside, 0.0);
+  return std::min(taken / (taken + whole.working_cpu + aside), 0.9);
 }
 
 Sample take_sample(const Subject& subject, const SampleRequest& request) {

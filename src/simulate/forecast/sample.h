@@ -46,6 +46,10 @@ struct Usage {
 // An input that ends early is read again by a new job, and the usages are added up.
 struct Sample {
   double rate() const { return steady.rows_read / steady.seconds; }
+  // Of the time in which workers had work, that in which other programs had their cores.
+  double taken_share() const;
+  // A little is always taken.
+  bool was_crowded() const { return taken_share() > 0.15; }
 
   Usage steady;  // Without the start, if it ran long enough, and without the end.
   Usage whole;

@@ -42,14 +42,19 @@ Shares declared_shares(const Subject& subject, const Job& outline) {
   return normalized(weights);
 }
 
-// A small table that ends while others go on is read once, and has no share.
+// A table that ends is read once, and has no share, if it is small or another has no end.
 Shares measured_shares(const Job& outline, const Shares& declared, const Sample& sample) {
   Shares weights;
   bool has_other_than_generators = false;
+  const bool has_endless = std::ranges::any_of(outline.operators(), [](const JobOperator& step) {
+    return step.role == JobOperator::Role::Source && connector_behind(step) &&
+           connector_behind(step)->is_endless();
+  });
   for (const auto& [source, share] : declared) {
     const Connector* connector = connector_behind(outline.operators()[source]);
     const double rows = sample.whole.steps[source].rows_in;
-    const bool is_side_table = sample.has_ended[source] && rows < 0.01 * sample.whole.rows_read;
+    const bool is_side_table =
+        sample.has_ended[source] && (has_endless || rows < 0.01 * sample.whole.rows_read);
     weights[source] = is_side_table ? 0 : rows;
     has_other_than_generators |= weights[source] > 0 && !(connector && connector->own_pace());
   }
@@ -114,15 +119,23 @@ const Connector* connector_behind(const JobOperator& step) {
                                                                      : nullptr;
 }
 
+double Survey::event_time_of(const Sample& sample) const {
+  double longest = 0;
+  for (const auto& [source, share] : shares) {
+    if (share > 0) longest = std::max(longest, sample.steady.steps[source].event_time);
+  }
+  return longest;
+}
+
 Survey take_survey(const Subject& subject, const Job& outline, double rate, double seconds) {
   constexpr double kHighestPace = 0.85;  // Of the rate flat out.
   constexpr double kLowestPace = 20;
-  const double flush_seconds = 0.05 * seconds;
-  Survey survey{.idle_bytes = peak_resident_bytes()};
+  const double flush_seconds = 0.04 * seconds;
+  Survey survey{.rate = rate, .idle_bytes = peak_resident_bytes()};
   const Shares declared = declared_shares(subject, outline);
 
   Census census(outline, survey);
-  const Sample first =
+  const Sample& first = survey.first =
       take_sample(subject, {0.12 * seconds, flush_seconds, paces(outline, declared, rate, true),
                             std::bind_front(&Census::note, &census)});
   census.finish();
@@ -139,8 +152,8 @@ Survey take_survey(const Subject& subject, const Job& outline, double rate, doub
   survey.flat_out = take_sample(
       subject, {0.42 * seconds, flush_seconds, paces(outline, survey.shares, guess, true)});
   const double pace = std::min(std::max(rate, kLowestPace), kHighestPace * survey.flat_out.rate());
-  survey.paced =
-      take_sample(subject, {0.40 * seconds, 0, paces(outline, survey.shares, pace, false)});
+  survey.paced = take_sample(
+      subject, {0.40 * seconds, flush_seconds, paces(outline, survey.shares, pace, false)});
   return survey;
 }
 

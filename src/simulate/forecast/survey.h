@@ -10,7 +10,13 @@ namespace weir::forecast {
 
 // Three samples of one job. Operators go by their index in it.
 struct Survey {
-  // From the first, which also warms the caches.
+  // How far the watermarks moved in its steady part.
+  double event_time_of(const Sample& sample) const;
+
+  // The first is flat out too, but a generator's times are as dense as at the rate in question. It
+  // also warms the caches, and gives what follows `rate`.
+  Sample first;
+  double rate = 0;
   std::map<size_t, KeyProfile> keys;
   std::map<size_t, Element> inputs;   // The largest batch that each took,
   std::map<size_t, Element> outputs;  // and gave.
