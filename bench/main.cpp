@@ -89,7 +89,7 @@ Options for compose:
 
 Options for predict:
   --query NAME  Only this job. May be repeated
-  --seconds N   The length of each run at a rate; 6 by default
+  --seconds N   The length of each run at a rate; 5 by default
 
 Options for probe:
   --part NAME   Only this part. May be repeated: meters, overhead, ysb. That last fetches Flink

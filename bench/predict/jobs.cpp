@@ -125,36 +125,33 @@ std::vector<PredictedJob> predicted_jobs(const std::string& folder) {
            "ticker STRING, n BIGINT, prices BIGINT",
            "SELECT ticker, COUNT(*), COUNT(DISTINCT price) FROM trades GROUP BY ticker")},
 
-      {"zipf-hop", false,
-       job(trades(", 'values' = 'varied', 'tickers' = '100000'"),
-           "ticker STRING, top INT, shares INT",
-           "SELECT ticker, MAX(price), SUM(quantity) FROM HOP(TABLE trades, DESCRIPTOR(`time`), "
-           "INTERVAL '0.5' SECOND, INTERVAL '2' SECOND) GROUP BY window_start, window_end, "
-           "ticker")},
-      {"window-join", false,
+      {"cumulate", false,
+       job(trades(", 'values' = 'varied', 'tickers' = '30000'"), "ticker STRING, low INT, mean INT",
+           "SELECT ticker, MIN(price), AVG(quantity) FROM CUMULATE(TABLE trades, "
+           "DESCRIPTOR(`time`), INTERVAL '0.25' SECOND, INTERVAL '1' SECOND) "
+           "GROUP BY window_start, window_end, ticker")},
+      {"interval-join", false,
        job(nexmark({kPersons, kAuctions}), "name STRING, auction BIGINT",
-           "SELECT p.name, a.id FROM (SELECT * FROM TUMBLE(TABLE person, DESCRIPTOR(ts), INTERVAL "
-           "'0.1' SECOND)) p JOIN (SELECT * FROM TUMBLE(TABLE auction, DESCRIPTOR(ts), INTERVAL "
-           "'0.1' SECOND)) a ON p.id = a.seller AND p.window_start = a.window_start AND "
-           "p.window_end = a.window_end")},
-      {"regex", false,
-       job(datagen("line STRING", "'fields.line.length' = '60'"), "word STRING, cleaned STRING",
-           "SELECT REGEXP_EXTRACT(line, '([a-f]{3,})', 1), UPPER(REPLACE(line, '0', '-')) FROM "
-           "events")},
-      {"json-group", false,
-       job(ad_file, "ad_id STRING, ad_type STRING, n BIGINT, latest BIGINT",
-           "SELECT ad_id, ad_type, COUNT(*), MAX(event_time) FROM ads WHERE event_type <> "
-           "'purchase' GROUP BY ad_id, ad_type")},
-      {"moving-average", false,
-       job(trades(", 'values' = 'varied'"), "ticker STRING, mean INT",
-           "SELECT ticker, AVG(price) OVER (PARTITION BY ticker ORDER BY `time` ROWS BETWEEN 9 "
-           "PRECEDING AND CURRENT ROW) FROM trades")},
-      {"latest-by-key", false,
-       job(datagen("id INT, reading DOUBLE, seen AS PROCTIME()",
-                   "'fields.id.min' = '1', 'fields.id.max' = '50000'"),
-           "id INT, reading DOUBLE",
-           "SELECT id, reading FROM (SELECT *, ROW_NUMBER() OVER (PARTITION BY id ORDER BY seen "
-           "DESC) AS place FROM events) WHERE place = 1")},
+           "SELECT p.name, a.id FROM person p JOIN auction a ON p.id = a.seller AND a.ts BETWEEN "
+           "p.ts AND p.ts + INTERVAL '0.02' SECOND")},
+      {"hashing", false,
+       job(datagen("line STRING, n INT", "'fields.line.length' = '30'"),
+           "digest STRING, label STRING",
+           "SELECT MD5(line), CONCAT(SUBSTRING(line, 3, 8), '-', CAST(n AS STRING)) FROM events")},
+      {"json-two-levels", false,
+       job(ad_file, "ad_type STRING, most BIGINT",
+           "SELECT ad_type, SUM(n) FROM (SELECT ad_type, user_id, COUNT(*) AS n FROM ads GROUP BY "
+           "ad_type, user_id) GROUP BY ad_type")},
+      {"sessions", false,
+       job(nexmark({kBids}), "bidder BIGINT, n BIGINT",
+           "SELECT bidder, COUNT(*) FROM SESSION(TABLE bid PARTITION BY bidder, DESCRIPTOR(ts), "
+           "INTERVAL '0.05' SECOND) GROUP BY window_start, window_end, bidder")},
+      {"window-top", false,
+       job(trades(", 'values' = 'varied', 'tickers' = '2000'"), "ticker STRING, price INT",
+           "SELECT ticker, price FROM (SELECT *, ROW_NUMBER() OVER (PARTITION BY window_start, "
+           "window_end, ticker ORDER BY price DESC) AS place "
+           "FROM TUMBLE(TABLE trades, DESCRIPTOR(`time`), INTERVAL '0.5' SECOND)) WHERE place <= "
+           "3")},
   };
 }
 

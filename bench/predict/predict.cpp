@@ -28,6 +28,11 @@ double cpu_seconds_of(pid_t process) {
   return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_nsec) / 1e9;
 }
 
+double median(std::vector<Observed> runs, double Observed::* figure) {
+  std::ranges::sort(runs, {}, figure);
+  return runs[runs.size() / 2].*figure;
+}
+
 class Trials {
  public:
   explicit Trials(const Settings& settings)
@@ -124,11 +129,11 @@ Report run_predict(const Settings& settings) {
       throw std::invalid_argument(fmt::format("there is no job '{}'", name));
   }
   if (settings.quick && settings.queries.empty()) jobs.resize(1);
-  const auto seconds = static_cast<double>(settings.seconds.value_or(settings.quick ? 3 : 6));
+  const auto seconds = static_cast<double>(settings.seconds.value_or(settings.quick ? 3 : 5));
   const Trials trials(settings);
   Sheet sheet{"Each forecast, and then what the job did",
               {"job", "tuned on", "load", "M rows/s", "highest", "real", "ratio", "cores", "real",
-               "ratio", "p99 ms", "real", "ratio"}};
+               "ratio", "p99 ms", "real", "ratio", "real range"}};
   Tally rates{"highest rates off by over 20%", 0.8, 1.2}, cores{"CPU off by over 15%", 0.85, 1.15},
       latencies{"p99s off by over a factor of 2", 0.5, 2};
   double longest = 0;
@@ -137,21 +142,25 @@ Report run_predict(const Settings& settings) {
     const double highest = trials.highest_rate(job, std::min(seconds, 4.0));
     for (const double load : {0.5, 0.8}) {
       const Observed forecast = trials.forecast(job, load * highest);
-      const Observed real = trials.run(job.script({load * highest, false}), seconds);
+      std::vector<Observed> runs(settings.quick ? 1 : 3);
+      for (Observed& run : runs) run = trials.run(job.script({load * highest, false}), seconds);
+      const Observed real{.cores = median(runs, &Observed::cores),
+                          .p99_ms = median(runs, &Observed::p99_ms)};
+      const auto [best, worst] = std::ranges::minmax(runs, {}, &Observed::p99_ms);
       longest = std::max(longest, forecast.seconds);
       sheet.rows.push_back({job.name, job.was_used_for_tuning ? "yes" : "no",
                             fmt::format("{}%", 100 * load), load * highest / 1e6,
                             forecast.rate / 1e6, highest / 1e6, rates.judge(forecast.rate, highest),
                             forecast.cores, real.cores, cores.judge(forecast.cores, real.cores),
                             forecast.p99_ms, real.p99_ms,
-                            latencies.judge(forecast.p99_ms, real.p99_ms)});
+                            latencies.judge(forecast.p99_ms, real.p99_ms),
+                            fmt::format("{:.1f} to {:.1f}", best.p99_ms, worst.p99_ms)});
     }
     fmt::print(stderr, "{} is done\n", job.name);
   }
-  Report report{
-      "predict",
-      fmt::format("on {} threads; open-loop runs of {} s, at shares of each job's rate flat out",
-                  settings.threads_or_cores(), seconds)};
+  Report report{"predict", fmt::format("on {} threads; the median of open-loop runs of {} s, at "
+                                       "shares of each job's rate flat out",
+                                       settings.threads_or_cores(), seconds)};
   report.checks_answers = false;
   report.sheets = {sheet};
   report.figures = {{"seconds for the longest forecast", longest, 5}};

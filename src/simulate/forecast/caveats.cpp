@@ -33,6 +33,11 @@ void judge_connector(const JobOperator& step, const Stage& stage, Caveats& cavea
       connector ? connector->writes_through_environment() : is_a<SinkNode>(*step.node);
   if (stage.is_sink && !is_written)
     caveats.push_back(step.name + " was not written to, so what that costs is left out");
+  if (stage.is_sink && connector && connector->kind() == "filesystem" &&
+      !connector->writes_standard_output())
+    caveats.push_back(step.name +
+                      " waits for the disk each time that it closes a file, which is left out of "
+                      "the latency and the highest rate");
   if (connector && stage.share > 0 && connector->is_endless() && !connector->is_one_sequence() &&
       !connector->own_pace())
     caveats.push_back(step.name +

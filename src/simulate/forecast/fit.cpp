@@ -91,6 +91,8 @@ class Fitter {
     std::vector<double> delays = paced_.jitter.wake_delays;
     std::ranges::sort(delays);
     if (!delays.empty()) pipeline.wake_delay = delays[delays.size() / 2];
+    pipeline.tempo = flat_.tempo;
+    pipeline.spell = flat_.steady.seconds / static_cast<double>(flat_.tempo.size());
     pipeline.stalls = paced_.jitter.stalls;
     if (!pipeline.stalls.empty())
       pipeline.stalls_per_second =

@@ -96,6 +96,14 @@ TEST(Forecast, StallsLengthenTheTailAsLoadRises) {
   EXPECT_GT(*heavy.p99, 1.5 * *light.p99);
 }
 
+TEST(Forecast, ASlowSpellBuildsAQueueOnlyUnderLoad) {
+  Model model = three_stages();
+  model.pipeline.tempo.assign(20, 1);
+  model.pipeline.tempo[5] = model.pipeline.tempo[6] = 1.5;
+  EXPECT_LT(*make_forecast(model, threads(1), 1e6).p99, 0.002);
+  EXPECT_GT(*make_forecast(model, threads(1), 2.2e6).p99, 0.005);
+}
+
 TEST(Forecast, ALongWindowFiresAtItsRealSizeAndCost) {
   Model model = three_stages();
   model.pipeline.stages[1].selectivity = 0;

@@ -66,8 +66,10 @@ struct Pipeline {
   // Of the machine.
   double wake_delay = 0;
   std::vector<double> stalls = {};
-  double stalls_per_second = 0;  // Of one worker.
-  double cpu_per_message = 0;    // Between nodes, at both ends together.
+  double stalls_per_second = 0;    // Of one worker.
+  std::vector<double> tempo = {};  // How long work takes in each of some spells, beside the mean.
+  double spell = 0.01;
+  double cpu_per_message = 0;  // Between nodes, at both ends together.
 };
 
 struct Machines {

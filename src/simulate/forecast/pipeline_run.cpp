@@ -221,7 +221,9 @@ class PipelineRun {
       part.burst_cores += cores;
       burst_ += cpu;
     }
-    return cpu * conditions_.slowdown;
+    const std::vector<double>& tempo = pipeline_.tempo;
+    const auto spell = static_cast<size_t>(agenda_.now() / pipeline_.spell);
+    return cpu * conditions_.slowdown * (tempo.empty() ? 1 : tempo[spell % tempo.size()]);
   }
 
   Parcel& arrive(size_t index, size_t worker, const Parcel& parcel, bool is_early = false) {
@@ -399,7 +401,7 @@ class PipelineRun {
 }  // namespace
 
 Demand simulate(const Pipeline& pipeline, const Machines& machines, const Conditions& conditions) {
-  constexpr double kEvents = 300'000;
+  constexpr double kEvents = 1'000'000;
   constexpr double kMostRounds = 400;
   // A beat is long enough for a firing's backlog to be worked off, unless the real period is not.
   constexpr double kBurstsInBeat = 20;

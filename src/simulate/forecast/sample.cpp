@@ -46,6 +46,29 @@ bool has_worked(const Usage& before, const Usage& now) {
          now.working_cpu - before.working_cpu > 0.3 * (now.seconds - before.seconds);
 }
 
+// It goes by the steps that have rows all the time.
+std::vector<double> tempo_of(std::span<const Usage> looks) {
+  std::vector<double> taken(looks.size() - 1), usual(taken.size());
+  for (size_t step = 0; step < looks[0].steps.size(); ++step) {
+    const auto rows_at = [&](size_t look) { return looks[look].steps[step].rows_in; };
+    const auto cpu_at = [&](size_t look) {
+      return looks[look].steps[step].cpu - looks[look].steps[step].firing_cpu;
+    };
+    size_t gaps = 0;
+    for (size_t i = 0; i < taken.size(); ++i) gaps += rows_at(i + 1) == rows_at(i);
+    if (gaps > taken.size() / 5) continue;
+    const double cpu_per_row =
+        (cpu_at(taken.size()) - cpu_at(0)) / (rows_at(taken.size()) - rows_at(0));
+    for (size_t i = 0; i < taken.size(); ++i) {
+      taken[i] += cpu_at(i + 1) - cpu_at(i);
+      usual[i] += cpu_per_row * (rows_at(i + 1) - rows_at(i));
+    }
+  }
+  for (size_t i = 0; i < taken.size(); ++i)
+    taken[i] = usual[i] > 0 ? std::clamp(taken[i] / usual[i], 0.25, 4.0) : 1;
+  return taken;
+}
+
 // One job, from its start until its time or its input is over.
 class Run {
  public:
@@ -85,6 +108,7 @@ class Run {
     sample.steady.add(Usage(looks_.back()).add(looks_[0], -1), 1);
     sample.second_half.add(Usage(looks_.back()).add(looks_[looks_.size() / 2], -1), 1);
     sample.whole.add(Usage(end).add(start, -1), 1);
+    std::ranges::copy(tempo_of(looks_), std::back_inserter(sample.tempo));
     sample.jitter.add(rests_.jitter());
     sample.peak_state_bytes.clear();
     for (const JobOperator& step : job_.operators())

@@ -57,6 +57,8 @@ struct Sample {
   std::vector<double> peak_state_bytes;
   std::vector<bool> has_ended;  // For each source: by itself.
   Jitter jitter;
+  // How long the same work took at each look, beside the mean. A shared machine has slow spells.
+  std::vector<double> tempo;
   size_t runs = 0;
 };
 
