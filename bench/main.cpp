@@ -26,7 +26,7 @@ Workloads:
   admission    Queries arrive until one is refused; and one sink is blocked for a minute
   cluster      Nodes that die, join and are drained; two beside one; a ping-pong between two
   compose      Requests on a simulated overlay of 500 nodes: the product's probes beside baselines
-  predict      Forecasts for twelve jobs, beside what those jobs then do
+  predict      Forecasts for sixteen jobs, beside what those jobs then do
   probe        weir-probe beside Weir's own meters; and on Flink and Weir, reading from Kafka
   ysb          The Yahoo Streaming Benchmark, over 5 million JSON events from a file
   ysb-latency  How soon its counts appear, at 100,000 events a second

@@ -130,11 +130,11 @@ std::vector<PredictedJob> predicted_jobs(const std::string& folder) {
            "SELECT ticker, MIN(price), AVG(quantity) FROM CUMULATE(TABLE trades, "
            "DESCRIPTOR(`time`), INTERVAL '0.25' SECOND, INTERVAL '1' SECOND) "
            "GROUP BY window_start, window_end, ticker")},
-      {"interval-join", false,
+      {"interval-join", true,
        job(nexmark({kPersons, kAuctions}), "name STRING, auction BIGINT",
            "SELECT p.name, a.id FROM person p JOIN auction a ON p.id = a.seller AND a.ts BETWEEN "
            "p.ts AND p.ts + INTERVAL '0.02' SECOND")},
-      {"hashing", false,
+      {"hashing", true,
        job(datagen("line STRING, n INT", "'fields.line.length' = '30'"),
            "digest STRING, label STRING",
            "SELECT MD5(line), CONCAT(SUBSTRING(line, 3, 8), '-', CAST(n AS STRING)) FROM events")},
@@ -152,6 +152,26 @@ std::vector<PredictedJob> predicted_jobs(const std::string& folder) {
            "window_end, ticker ORDER BY price DESC) AS place "
            "FROM TUMBLE(TABLE trades, DESCRIPTOR(`time`), INTERVAL '0.5' SECOND)) WHERE place <= "
            "3")},
+      {"url-parts", false,
+       job(nexmark({{"bid", "channel STRING, url STRING", 46}}),
+           "channel STRING, folder STRING, id STRING",
+           "SELECT LOWER(channel), SPLIT_INDEX(url, '/', 3), REGEXP_EXTRACT(url, "
+           "'channel_id=([0-9]+)', 1) FROM bid")},
+      {"rollup", false,
+       job(datagen("shop INT, item INT, amount INT",
+                   "'fields.shop.min' = '1', 'fields.shop.max' = '500', 'fields.item.min' = '1', "
+                   "'fields.item.max' = '40'"),
+           "shop INT, item INT, top INT, n BIGINT",
+           "SELECT shop, item, MAX(amount), COUNT(*) FROM events GROUP BY GROUPING SETS ((shop, "
+           "item), (shop))")},
+      {"json-few-keys", false,
+       job(trade_file, "bucket INT, shares BIGINT",
+           "SELECT CHAR_LENGTH(ticker), SUM(CAST(quantity AS BIGINT)) FROM trades GROUP BY "
+           "CHAR_LENGTH(ticker)")},
+      {"time-range", false,
+       job(trades(", 'tickers' = '50000'"), "ticker STRING, shares INT",
+           "SELECT ticker, SUM(quantity) OVER (PARTITION BY ticker ORDER BY `time` RANGE BETWEEN "
+           "INTERVAL '0.1' SECOND PRECEDING AND CURRENT ROW) FROM trades")},
   };
 }
 

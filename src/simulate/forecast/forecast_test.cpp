@@ -85,15 +85,23 @@ TEST(Forecast, CoresAndLatencyFollowFromTheCosts) {
   EXPECT_FALSE(beyond.p99);
 }
 
+TEST(Forecast, BatchesGrowWhileTheirReaderIsBusyWithAChore) {
+  Model model = three_stages();
+  model.pipeline.stages[0].cpu_per_row = model.pipeline.stages[0].cpu_per_row_flat_out = 1e-6;
+  model.pipeline.stages[1].cpu_per_row = model.pipeline.stages[1].cpu_per_row_flat_out = 0;
+  EXPECT_LT(*make_forecast(model, threads(2), 0.8e6).p50, 0.002);
+  EXPECT_GT(*make_forecast(model, threads(2), 1.6e6).p50, 0.005);
+}
+
 TEST(Forecast, StallsLengthenTheTailAsLoadRises) {
   Model model = three_stages();
   model.pipeline.stalls = {0.010};
-  model.pipeline.stalls_per_second = 2;
+  // They take 0.4% of the time, and eight times that with the catching up at 88% load.
+  model.pipeline.stalls_per_second = 0.4;
   const Forecast light = make_forecast(model, threads(1), 0.25e6),
                  heavy = make_forecast(model, threads(1), 2.2e6);
-  EXPECT_LT(*light.p50, 0.002);
-  EXPECT_GT(*light.p99, 0.004);
-  EXPECT_GT(*heavy.p99, 1.5 * *light.p99);
+  EXPECT_LT(*light.p99, 0.002);
+  EXPECT_GT(*heavy.p99, 0.005);
 }
 
 TEST(Forecast, ASlowSpellBuildsAQueueOnlyUnderLoad) {

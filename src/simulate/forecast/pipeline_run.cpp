@@ -105,6 +105,7 @@ class PipelineRun {
     bool is_busy = false;
     double debt = 0;  // Time that it must spend before it goes on.
     std::vector<std::pair<size_t, Station*>> stations;  // By stage.
+    std::vector<size_t> due_sources;
   };
   struct Node {
     std::deque<std::pair<double, Event>> chores;
@@ -154,7 +155,11 @@ class PipelineRun {
 
   void handle(const Event& event) {
     switch (event.kind) {
-      case Event::Kind::Read: return read(event.stage, event.worker);
+      case Event::Kind::Read:
+        // Rows go on gathering while their worker is busy, which is how batches grow under load.
+        if (workers_[event.worker].is_busy && !conditions_.is_flat_out)
+          return workers_[event.worker].due_sources.push_back(event.stage);
+        return read(event.stage, event.worker);
       case Event::Kind::Arrive: arrive(event.stage, event.worker, event.parcel); return;
       case Event::Kind::Ripen: --event.waiting->awaited; return wake(event.worker);
       case Event::Kind::Stall:
@@ -257,6 +262,7 @@ class PipelineRun {
     Worker& worker = workers_[index];
     if (worker.debt > 0)
       return agenda_.add_in(std::exchange(worker.debt, 0), {Event::Kind::Free, index});
+    for (const size_t source : std::exchange(worker.due_sources, {})) read(source, index);
     for (auto entry = worker.stations.rbegin(); entry != worker.stations.rend(); ++entry) {
       if (serve(entry->first, index, *entry->second)) return;
     }
