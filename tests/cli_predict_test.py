@@ -11,6 +11,9 @@ WITH ('connector' = 'trades', 'tickers' = '{tickers}', 'values' = '{values}');
 """
 HOURLY = """SELECT ticker, COUNT(*) FROM TUMBLE(TABLE trades, DESCRIPTOR(`time`), INTERVAL '1' HOUR)
 GROUP BY window_start, window_end, ticker"""
+SESSIONS = """SELECT ticker, COUNT(*)
+FROM SESSION(TABLE trades PARTITION BY ticker, DESCRIPTOR(`time`), INTERVAL '0.05' SECOND)
+GROUP BY window_start, window_end, ticker"""
 FILES = """CREATE TABLE numbers (n INT) WITH ('connector' = 'filesystem', 'path' = 'in.csv',
   'format' = 'csv');
 CREATE TABLE copy (n INT) WITH ('connector' = 'filesystem', 'path' = 'out', 'format' = 'json');
@@ -84,16 +87,13 @@ class Predict(CommandTest):
         self.assertIn("the sample had only 1,000 rows", " ".join(forecast["notices"]))
 
     def test_sessions_are_as_many_as_at_the_rate(self):
-        sql = (
-            TRADES.format(tickers=1000, values="fixed")
-            + """SELECT ticker, COUNT(*) FROM SESSION(TABLE trades
-          PARTITION BY ticker, DESCRIPTOR(`time`), INTERVAL '0.05' SECOND) GROUP BY window_start, window_end, ticker"""
-        )
+        sql = TRADES.format(tickers=1000, values="fixed") + SESSIONS
         forecast = self.forecast(sql, "--rate", "10k", "--sample", "1s")
         self.assertAlmostEqual(operator(forecast, "Result")["rows_per_second"], 10_000, delta=500)
 
     def test_a_state_that_grows_is_sampled_within_the_memory_limit(self):
-        sql = "CREATE TABLE t (n BIGINT) WITH ('connector' = 'datagen'); SELECT n, COUNT(*) FROM t GROUP BY n"
+        sql = """CREATE TABLE t (n BIGINT) WITH ('connector' = 'datagen');
+        SELECT n, COUNT(*) FROM t GROUP BY n"""
         forecast = self.forecast(sql, "--rate", "100", "--sample", "2s", "--memory", "30MB")
         self.assertAlmostEqual(operator(forecast, "Aggregate")["rows_per_second"], 100, delta=2)
 
