@@ -5,7 +5,7 @@ cd "$(dirname "$0")/.."
 
 files() { git ls-files --cached --others --exclude-standard -- "$@"; }
 mapfile -t cpp < <(files '*.h' '*.cpp' '*.c')
-mapfile -t python < <(files '*.py' tools/services tools/cluster bench/peers/*/run tests/conformance/run tests/conformance/oracle/regenerate)
+mapfile -t python < <(files '*.py' tools/services tools/cluster bench/peers/*/run_* tests/conformance/run tests/conformance/oracle/regenerate)
 mapfile -t typed < <(printf '%s\n' "${python[@]}" | grep --invert-match '_test\.py$')
 mapfile -t shell < <(files '*.sh' .ci/run)
 

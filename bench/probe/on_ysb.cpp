@@ -137,7 +137,7 @@ Sheet probe_both(const Settings& settings, const std::string& broker, int64_t ra
       topic.name(), broker);
   const std::string path = settings.folder + "/ysb.sql";
   std::ofstream(path) << script(ysb::make_tables(load, options, settings.folder), query, kPrint);
-  const Engine flink(settings, "flink", {WEIR_PEERS "/flink/run", path});
+  const Engine flink(settings, "flink", {WEIR_PEERS "/flink/run_flink", path});
   const Engine weir(settings, "weir", {settings.weir, "run", "--quiet", "--threads", "1", path});
   // If it fails, the checks do.
   const std::jthread feeder([&](const std::stop_token& stop) {
@@ -171,7 +171,7 @@ Sheet probe_both(const Settings& settings, const std::string& broker, int64_t ra
 void probe_ysb(const Settings& settings, Report& report) {
   const std::string messages = settings.folder + "/messages.txt";
   try {
-    run_program({WEIR_PEERS "/flink/run"}, messages, [](std::string_view) {});
+    run_program({WEIR_PEERS "/flink/run_flink"}, messages, [](std::string_view) {});
   } catch (const std::runtime_error&) {
     throw std::runtime_error("cannot fetch Flink\n" + content_of(messages));
   }
