@@ -1,11 +1,11 @@
 #include <chrono>
 #include <cmath>
 #include <filesystem>
-#include <fstream>
 #include <stdexcept>
 
 #include <fmt/core.h>
 
+#include "base/output_file.h"
 #include "bench/compose/findings.h"
 #include "bench/workloads.h"
 #include "simulate/wide_area/worked_examples.h"
@@ -53,16 +53,15 @@ Figure time_one_run(size_t nodes) {
           std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count()};
 }
 
-void save(const std::filesystem::path& path, const std::string& content) {
-  if (!(std::ofstream(path) << content << std::flush))
-    throw std::runtime_error("cannot write " + path.string());
-  fmt::print(stderr, "wrote {}\n", path.string());
-}
-
 }  // namespace
 
 Report run_compose(const Settings& settings) {
-  if (!settings.output.empty()) std::filesystem::create_directories(settings.output);
+  std::optional<OutputFile> csv, page;
+  if (!settings.output.empty()) {
+    std::filesystem::create_directories(settings.output);
+    csv.emplace(settings.output + "/compose.csv");
+    page.emplace(settings.output + "/compose.html");
+  }
   SweepSettings sweeping{.names = settings.parts,
                          .runs = settings.runs.value_or(settings.quick ? 1 : 10),
                          .is_coarse = settings.quick,
@@ -84,8 +83,8 @@ Report run_compose(const Settings& settings) {
   if (settings.output.empty()) {
     report.sheets.back().note = "Add --output DIR for every sweep as CSV and as plots.";
   } else {
-    save(std::filesystem::path(settings.output) / "compose.csv", sweeps_as_csv(sweeps));
-    save(std::filesystem::path(settings.output) / "compose.html", sweeps_as_page(sweeps));
+    csv->write(sweeps_as_csv(sweeps));
+    page->write(sweeps_as_page(sweeps));
   }
   return report;
 }

@@ -1,8 +1,7 @@
 #include "cli/commands.h"
 
-#include <sys/resource.h>
-
 #include "api/plugins.h"
+#include "base/file_limit.h"
 #include "base/local_storage.h"
 #include "cli/client_commands.h"
 #include "cli/node_client.h"
@@ -59,18 +58,10 @@ ExitStatus run_script(const Arguments& arguments, Terminal& terminal, const Grap
   return status;
 }
 
-// A checkpoint is read with all its files open, and the usual soft limit is only 1,024.
-void raise_open_file_limit() {
-  rlimit limit{};
-  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
-  limit.rlim_cur = limit.rlim_max;
-  setrlimit(RLIMIT_NOFILE, &limit);
-}
-
 }  // namespace
 
 ExitStatus run_command(const Arguments& arguments, GraphPtr app) {
-  raise_open_file_limit();
+  raise_open_file_limit();  // A checkpoint is read with all its files open.
   Terminal terminal;
   return report_errors(terminal, [&] {
     if (arguments.command > Arguments::Command::Serve) return run_client(arguments, terminal);

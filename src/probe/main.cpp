@@ -1,5 +1,3 @@
-#include <sys/resource.h>
-
 #include <csignal>
 #include <filesystem>
 #include <fstream>
@@ -7,6 +5,7 @@
 #include <fmt/core.h>
 #include <CLI/CLI.hpp>
 
+#include "base/file_limit.h"
 #include "base/io_error.h"
 #include "base/output_file.h"
 #include "base/text.h"
@@ -104,14 +103,6 @@ void check_target(Options& options) {
   if (!process.empty()) root = std::stoi(process);
 }
 
-// Each thread may take a descriptor for each processor.
-void raise_open_file_limit() {
-  rlimit limit{};
-  getrlimit(RLIMIT_NOFILE, &limit);
-  limit.rlim_cur = limit.rlim_max;
-  setrlimit(RLIMIT_NOFILE, &limit);
-}
-
 void print(std::string_view text) {
   if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0)
     throw io_error("write", "standard output", std::system_error(errno, std::generic_category()));
@@ -132,7 +123,7 @@ void measure(Options& options) {
   } else if (!recording.seconds) {
     std::fputs("measuring until the process ends, or Ctrl-C\n", stderr);
   }
-  raise_open_file_limit();
+  raise_open_file_limit();  // Each thread may take a descriptor for each processor.
   for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, [](int) { was_interrupted = 1; });
   recording.is_interrupted = [] { return was_interrupted != 0; };
   recording.may_use_bpf = !options.avoids_bpf;

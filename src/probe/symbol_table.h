@@ -18,7 +18,6 @@ class SymbolTable {
 
   explicit SymbolTable(std::vector<Symbol> symbols = {});
 
-  bool empty() const { return symbols_.empty(); }
   // Null if none covers it.
   const std::string* find(uint64_t address) const;
 

@@ -222,10 +222,7 @@ class PipelineRun {
     part.cores += cores;
     demand_.node_cores[node_of(worker)] += cores;
     if (is_pinned && !layout_[stage].is_flexible) part.pinned_cores[worker] += cores;
-    if (parcel.is_fired) {
-      part.burst_cores += cores;
-      burst_ += cpu;
-    }
+    if (parcel.is_fired) burst_ += cpu;
     const std::vector<double>& tempo = pipeline_.tempo;
     const auto spell = static_cast<size_t>(agenda_.now() / pipeline_.spell);
     return cpu * conditions_.slowdown * (tempo.empty() ? 1 : tempo[spell % tempo.size()]);

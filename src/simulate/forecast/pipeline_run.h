@@ -18,8 +18,7 @@ struct Conditions {
 // What a simulation has seen, as means over time.
 struct Demand {
   struct Part {
-    double cores = 0;        // On workers.
-    double burst_cores = 0;  // Those of them that firings cause.
+    double cores = 0;  // On workers.
     double aside_cores = 0;
     double rows_per_second = 0;
     double calls_per_second = 0;

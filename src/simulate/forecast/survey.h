@@ -13,10 +13,11 @@ struct Survey {
   // How far the watermarks moved in its steady part.
   double event_time_of(const Sample& sample) const;
 
-  // The first is flat out too, but a generator's times are as dense as at the rate in question. It
-  // also warms the caches, and gives what follows `rate`.
+  double rate = 0;  // The one in question.
+
+  // Flat out too, but a generator's times are as dense as at that rate. It warms the caches, and
+  // gives the rest of this group.
   Sample first;
-  double rate = 0;
   std::map<size_t, KeyProfile> keys;
   std::map<size_t, Element> inputs;   // The largest batch that each took,
   std::map<size_t, Element> outputs;  // and gave.
