@@ -1,4 +1,4 @@
-file(GLOB sources CONFIGURE_DEPENDS *.cpp cluster/*.cpp predict/*.cpp probe/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp cluster/*.cpp predict/*.cpp probe/*.cpp race/*.cpp)
 list(FILTER sources EXCLUDE REGEX "_test\\.cpp$")
 add_executable(weir-bench ${sources})
 # Its references share no code with the engine, whose answers they check.
@@ -8,7 +8,7 @@ target_link_libraries(weir-bench PRIVATE fmt::fmt nlohmann_json::nlohmann_json s
 target_compile_definitions(weir-bench PRIVATE WEIR_BUILD_TYPE="${CMAKE_BUILD_TYPE}")
 set_source_files_properties(service_guard.cpp PROPERTIES COMPILE_DEFINITIONS
                             WEIR_SERVICES="${PROJECT_SOURCE_DIR}/tools/services")
-set_source_files_properties(probe/on_ysb.cpp PROPERTIES COMPILE_DEFINITIONS
+set_source_files_properties(race/peer.cpp PROPERTIES COMPILE_DEFINITIONS
                             WEIR_PEERS="${CMAKE_CURRENT_SOURCE_DIR}/peers")
 add_dependencies(weir-bench weir)
 if(WEIR_PROBE)
@@ -17,8 +17,8 @@ endif()
 add_subdirectory(s4)
 add_subdirectory(compose)
 
-# The yardstick gets every instruction of the machine that builds it, so it is not installed.
-set_source_files_properties(simdjson_loop.cpp PROPERTIES COMPILE_OPTIONS "-O3;-march=native")
+# The yardsticks get every instruction of the machine that builds them, so this is not installed.
+set_source_files_properties(hand_loops.cpp PROPERTIES COMPILE_OPTIONS "-O3;-march=native")
 
 if(WEIR_BUILD_TESTS)
   weir_tests(bench SOURCES histogram.cpp table.cpp table_test.cpp trade_monitor.cpp

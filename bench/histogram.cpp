@@ -15,6 +15,14 @@ void Histogram::add(int64_t sample, int64_t times) {
   sum_ += static_cast<double>(sample) * static_cast<double>(times);
 }
 
+void Histogram::add(const Histogram& other) {
+  for (const auto& [value, count] : other.counts_) counts_[value] += count;
+  count_ += other.count_;
+  least_ = std::min(least_, other.least_);
+  most_ = std::max(most_, other.most_);
+  sum_ += other.sum_;
+}
+
 std::optional<int64_t> Histogram::percentile(double percent) const {
   constexpr int64_t kWhole = 1'000'000;
   const int64_t above = count_ * (kWhole - std::llround(percent * kWhole / 100)) / kWhole;

@@ -10,6 +10,7 @@ namespace weir::bench {
 class Histogram {
  public:
   void add(int64_t sample, int64_t times = 1);
+  void add(const Histogram& other);
 
   int64_t count() const { return count_; }
   // These three are exact. Requires: a sample.

@@ -140,6 +140,7 @@ void RecordBatch::move_to(std::string& out, int64_t time_ms) {
 KafkaTopic::KafkaTopic(const std::string& address, int partitions)
     : name_(fmt::format("weir-bench-{}-{}", getpid(),
                         std::chrono::system_clock::now().time_since_epoch().count())),
+      address_(address),
       socket_(connect_to(address)) {
   const std::pair<std::string_view, std::string> settings[] = {
       {"retention.bytes", std::to_string(kRetainedBytes / partitions)},
@@ -180,6 +181,13 @@ KafkaTopic::~KafkaTopic() {
     std::fprintf(stderr, "warning: the topic %s is left: %s\n", name_.c_str(), error.what());
   }
   close(socket_);
+}
+
+std::string KafkaTopic::source_options() const {
+  return fmt::format(
+      "'connector' = 'kafka', 'topic' = '{0}', 'properties.bootstrap.servers' = '{1}', "
+      "'properties.group.id' = '{0}', 'scan.startup.mode' = 'earliest-offset'",
+      name_, address_);
 }
 
 void KafkaTopic::produce(std::span<RecordBatch> batches, int64_t time_ms) {

@@ -34,6 +34,9 @@ class KafkaTopic {
   ~KafkaTopic();
 
   const std::string& name() const { return name_; }
+  const std::string& address() const { return address_; }
+  // Those of a table that reads it from the start, but for the format.
+  std::string source_options() const;
   // Takes a batch for each partition, and returns when the broker has them.
   void produce(std::span<RecordBatch> batches, int64_t time_ms);
 
@@ -42,6 +45,7 @@ class KafkaTopic {
   std::string_view exchange();
 
   std::string name_;
+  std::string address_;
   int socket_;
   std::string request_;
   std::string response_;

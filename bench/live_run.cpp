@@ -2,12 +2,12 @@
 
 #include <filesystem>
 #include <fstream>
-#include <future>
 #include <set>
 #include <thread>
 
 #include <fmt/core.h>
 
+#include "bench/helper_thread.h"
 #include "bench/trade_feed.h"
 #include "bench/weir_process.h"
 
@@ -32,51 +32,15 @@ std::string kafka_options(const LiveCase& live, const KafkaTopic& topic, int par
                         (live.load.trades() + partitions - 1 - partition) / partitions);
   }
   return fmt::format(
-      "'connector' = 'kafka', 'topic' = '{0}', 'properties.bootstrap.servers' = '{1}', "
-      "'properties.group.id' = '{0}', 'format' = 'json', 'scan.startup.mode' = 'earliest-offset', "
-      "'scan.bounded.mode' = 'specific-offsets', 'scan.bounded.specific-offsets' = '{2}'",
-      topic.name(), live.kafka, ends);
+      "{}, 'format' = 'json', 'scan.bounded.mode' = 'specific-offsets', "
+      "'scan.bounded.specific-offsets' = '{}'",
+      topic.source_options(), ends);
 }
 
 std::string millis_of(std::string_view time) {
   return fmt::format("EXTRACT(EPOCH FROM {0}) * 1000 + MOD(EXTRACT(MILLISECOND FROM {0}), 1000)",
                      time);
 }
-
-std::string script(WindowShape shape, std::string_view source, const std::string& folder) {
-  return fmt::format(
-      R"({}
-CREATE TABLE counts (
-  WINDOW_TIME BIGINT, TICKER STRING, `COUNT` BIGINT, CALCULATION_TIME BIGINT, LATENCY BIGINT
-) WITH ('connector' = 'filesystem', 'format' = 'csv', 'path' = '{}');
-INSERT INTO counts
-SELECT end_ms, ticker, n, now_ms, now_ms - end_ms
-FROM (SELECT {} AS end_ms, ticker, n, {} AS now_ms
-      FROM (SELECT window_end, ticker, COUNT(*) AS n, NOW() AS present FROM {}
-            GROUP BY window_start, window_end, ticker));)",
-      trades_table(source), folder.empty() ? "-" : folder, millis_of("window_end"),
-      millis_of("present"), windows_of(shape));
-}
-
-// A thread that is told to stop, and is waited for, however the run ends.
-class Helper {
- public:
-  explicit Helper(const std::function<void(std::stop_token)>& work) {
-    std::packaged_task<void(std::stop_token)> task(work);
-    outcome_ = task.get_future();
-    thread_ = std::jthread(std::move(task));
-  }
-
-  // Throws what the work did.
-  void finish() {
-    thread_.request_stop();
-    outcome_.get();
-  }
-
- private:
-  std::future<void> outcome_;
-  std::jthread thread_;
-};
 
 // Reads each file as soon as it is committed, and once more when told to stop.
 void follow(const std::string& folder, TradeMonitor& monitor, const std::stop_token& stop) {
@@ -99,6 +63,46 @@ void follow(const std::string& folder, TradeMonitor& monitor, const std::stop_to
 
 }  // namespace
 
+std::vector<WindowShape> chosen_shapes(const Settings& settings) {
+  std::vector<WindowShape> shapes;
+  for (const WindowShape shape : {kTumble, kShortHop, kLongHop}) {
+    if (!settings.window_s || *settings.window_s * 1000 == shape.size_ms) shapes.push_back(shape);
+  }
+  if (shapes.empty()) throw std::invalid_argument("--window takes 1, 10 or 60");
+  return shapes;
+}
+
+std::string monitor_script(WindowShape shape, std::string_view source_options,
+                           const std::string& folder) {
+  return fmt::format(
+      R"({}
+CREATE TABLE counts (
+  WINDOW_TIME BIGINT, TICKER STRING, `COUNT` BIGINT, CALCULATION_TIME BIGINT, LATENCY BIGINT
+) WITH ('connector' = 'filesystem', 'format' = 'csv', 'path' = '{}');
+INSERT INTO counts
+SELECT end_ms, ticker, n, now_ms, now_ms - end_ms
+FROM (SELECT {} AS end_ms, ticker, n, {} AS now_ms
+      FROM (SELECT window_end, ticker, COUNT(*) AS n, NOW() AS present FROM {}
+            GROUP BY window_start, window_end, ticker));)",
+      trades_table(source_options), folder.empty() ? "-" : folder, millis_of("window_end"),
+      millis_of("present"), windows_of(shape));
+}
+
+int64_t highest_rate(int64_t first, const std::function<bool(int64_t rate)>& trial,
+                     const std::function<bool(int64_t rate)>& confirm) {
+  int64_t good = 0;
+  int64_t bad = first;
+  for (; trial(bad); bad *= 2) good = bad;
+  while (bad - good > std::max<int64_t>(good / 10, kTickers)) {
+    const int64_t middle = (good + bad) / 2;
+    (trial(middle) ? good : bad) = middle;
+  }
+  for (; good >= kTickers; good = good * 9 / 10) {
+    if (confirm(good)) return good;
+  }
+  return 0;
+}
+
 LiveRun run_live(const Settings& settings, const LiveCase& live) {
   LiveRun run{.name = fmt::format("{}, {}", live.kafka.empty() ? "generator" : "Kafka",
                                   name_of(live.shape)),
@@ -108,7 +112,7 @@ LiveRun run_live(const Settings& settings, const LiveCase& live) {
   std::string source = generator_options(live.load);
   std::optional<int64_t> start_ms;
   std::optional<KafkaTopic> topic;
-  std::optional<Helper> feeder;
+  std::optional<HelperThread> feeder;
   if (!live.kafka.empty()) {
     const int partitions = partitions_for(settings);
     source = kafka_options(live, topic.emplace(live.kafka, partitions), partitions);
@@ -121,7 +125,7 @@ LiveRun run_live(const Settings& settings, const LiveCase& live) {
 
   TradeMonitor monitor(live.load, live.shape, live.warm_up_s, start_ms);
   const std::string folder = settings.commits ? settings.folder + "/counts" : "";
-  std::optional<Helper> follower;
+  std::optional<HelperThread> follower;
   if (settings.commits) {
     std::filesystem::remove_all(folder);
     std::filesystem::create_directory(folder);
@@ -133,8 +137,8 @@ LiveRun run_live(const Settings& settings, const LiveCase& live) {
   };
   try {
     const WeirRun weir =
-        run_weir(settings, script(live.shape, source, folder), settings.threads_or_cores(), on_line,
-                 {.checkpoint_every = "10s", .most_seconds = 60 + 3 * live.load.seconds});
+        run_weir(settings, monitor_script(live.shape, source, folder), settings.threads_or_cores(),
+                 on_line, {.checkpoint_every = "10s", .most_seconds = 60 + 3 * live.load.seconds});
     if (follower) follower->finish();
     monitor.finish();
     run.cost = weir.cost;
@@ -148,7 +152,7 @@ LiveRun run_live(const Settings& settings, const LiveCase& live) {
   if (feeder) feeder->finish();
   run.computed = monitor.computed();
   run.visible = monitor.visible();
-  run.slope_ms_per_s = monitor.slope_ms_per_s();
+  if (const std::optional<Slope> slope = monitor.slope()) run.slope_ms_per_s = slope->ms_per_s;
   run.backlog_ms = monitor.behind_ms();
   return run;
 }

@@ -16,6 +16,7 @@ namespace {
 constexpr const char* kUsage = R"(Usage: weir-bench WORKLOAD [OPTION...]
 
 Workloads:
+  race         Weir beside Flink, Jet, Spark and DuckDB, with the same input, cores and checks
   trades       How soon live trades are counted in three shapes of window: from Weir's generator
                at 2,000,000 a second, and through Kafka at the highest rate that is sustained
   checkpoints  What a checkpoint every second costs a count over millions of keys
@@ -37,6 +38,16 @@ Options:
   --weir PATH   The program to measure; by default the one beside this
   --threads N   Weir's workers. By default one a core for trades, checkpoints and the
                 applications of s4, and otherwise 1
+
+Options for race, which fetches the other engines with Maven and pip, and takes hours. With
+--quick it takes minutes:
+  --part NAME    Only this part. May be repeated. The trade monitor: kafka, generator. Beside Flink:
+                 ysb, nexmark. The trade count: file, layouts, keys
+  --engine NAME  Only weir, flink, jet, spark or duckdb. May be repeated
+  --window S, --rate N, --seconds N, --kafka ADDRESS  As for trades
+  --query NAME, --events N  As for nexmark. --events also sets the length of the files
+  --runs N       Of each measurement; 3 by default
+  --output DIR   Write race.json there, and plots of the latencies
 
 Options for trades, which takes about 25 minutes without any:
   --transport T    Only generator or kafka; --quick leaves Kafka out unless it is named. Or file:
@@ -109,6 +120,10 @@ struct Workload {
 
 const Workload& find_workload(std::string_view name) {
   static const std::vector<Workload> workloads = {
+      {"race",
+       run_race,
+       {"--threads", "--part", "--engine", "--window", "--rate", "--seconds", "--kafka", "--query",
+        "--events", "--runs", "--output"}},
       {"trades",
        run_trades,
        {"--threads", "--transport", "--window", "--rate", "--seconds", "--kafka", "--commit"}},
@@ -199,6 +214,8 @@ Request parse(std::span<char*> words) {
       settings.output = value();
     } else if (is("--query")) {
       settings.queries.emplace_back(value());
+    } else if (is("--engine")) {
+      settings.engines.emplace_back(value());
     } else if (is("--part")) {
       settings.parts.emplace_back(value());
     } else if (is("--events")) {

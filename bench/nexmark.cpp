@@ -1,24 +1,24 @@
 // Nexmark's queries, as in the conformance suite. q2 has the benchmark's own modulus, and q9, q18
 // and q19 break ties, which a long input has.
+#include "bench/nexmark.h"
+
 #include <fmt/core.h>
 
 #include "bench/nexmark_answers.h"
 #include "bench/nexmark_data.h"
-#include "bench/suite.h"
 
 namespace weir::bench {
 namespace nexmark {
-namespace {
 
-std::string tables(int64_t events) {
+std::string tables(int64_t events, std::string_view connector) {
   const auto table = [&](std::string_view kind, std::string_view columns) {
     return fmt::format(R"(
 CREATE TABLE {0} (
   {1},
   ts TIMESTAMP(3), WATERMARK FOR ts AS ts - INTERVAL '4' SECOND
-) WITH ('connector' = 'nexmark', 'kind' = '{0}', 'number-of-events' = '{2}',
+) WITH ('connector' = '{5}', 'kind' = '{0}', 'number-of-events' = '{2}',
         'events-per-second' = '{3}', 'start-time' = '{4}');)",
-                       kind, columns, events, kEventsPerSecond, kStartMs);
+                       kind, columns, events, kEventsPerSecond, kStartMs, connector);
   };
   return table("person", "id BIGINT, name STRING, email STRING, city STRING, state STRING") +
          table("auction",
@@ -267,18 +267,18 @@ std::vector<Query> queries() {
 }
 // clang-format on
 
-}  // namespace
 }  // namespace nexmark
 
 Report run_nexmark(const Settings& settings) {
-  return run_suite({.name = "nexmark",
-                    .input = "events generated in the timed process",
-                    .events = 10'000'000,
-                    .quick_events = 500'000,
-                    .steady_events = 60 * nexmark::kEventsPerSecond,
-                    .make_tables = nexmark::tables,
-                    .queries = nexmark::queries()},
-                   settings);
+  return run_suite(
+      {.name = "nexmark",
+       .input = "events generated in the timed process",
+       .events = 10'000'000,
+       .quick_events = 500'000,
+       .steady_events = 60 * nexmark::kEventsPerSecond,
+       .make_tables = [](int64_t events) { return nexmark::tables(events, "nexmark"); },
+       .queries = nexmark::queries()},
+      settings);
 }
 
 }  // namespace weir::bench

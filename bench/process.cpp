@@ -1,11 +1,14 @@
 #include "bench/process.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <array>
 #include <chrono>
 #include <csignal>
 #include <cstdio>
@@ -13,11 +16,13 @@
 #include <iterator>
 #include <stdexcept>
 #include <system_error>
+#include <utility>
 
 namespace weir::bench {
 namespace {
 
 thread_local int64_t last_read_us = 0;
+thread_local pid_t last_writer = 0;
 
 [[noreturn]] void fail(const std::string& what) {
   throw std::system_error(errno, std::generic_category(), what);
@@ -25,6 +30,14 @@ thread_local int64_t last_read_us = 0;
 
 double seconds(timeval time) {
   return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_usec) / 1e6;
+}
+
+std::array<int, 2> make_pipe() {
+  std::array<int, 2> ends{};
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) fail("cannot make a pipe");
+  // A burst of output then does not wait for this process.
+  fcntl(ends[0], F_SETPIPE_SZ, 1 << 20);
+  return ends;
 }
 
 pid_t start_child(const std::function<void()>& work, int output) {
@@ -65,6 +78,8 @@ int64_t wall_clock_us() {
 
 int64_t line_arrival_us() { return last_read_us; }
 
+pid_t line_writer() { return last_writer; }
+
 std::string content_of(const std::string& path) {
   std::ifstream file(path);
   return {std::istreambuf_iterator<char>(file), {}};
@@ -85,13 +100,11 @@ void read_lines(int descriptor, const LineHandler& on_line) {
 }
 
 Cost run_in_child(const std::function<void()>& work, const LineHandler& on_line) {
-  int ends[2];
-  if (pipe2(ends, O_CLOEXEC) != 0) fail("cannot make a pipe");
-  // A burst of output then does not wait for this process.
-  fcntl(ends[0], F_SETPIPE_SZ, 1 << 20);
+  const std::array<int, 2> ends = make_pipe();
   const auto start = std::chrono::steady_clock::now();
   const pid_t child = start_child(work, ends[1]);
   close(ends[1]);
+  last_writer = child;
   std::exception_ptr refusal;
   try {
     read_lines(ends[0], on_line);
@@ -106,9 +119,7 @@ Cost run_in_child(const std::function<void()>& work, const LineHandler& on_line)
   wait4(child, &status, 0, &usage);
   const std::chrono::duration<double> wall = std::chrono::steady_clock::now() - start;
   if (refusal) std::rethrow_exception(refusal);
-  if (WIFSIGNALED(status) && WTERMSIG(status) == SIGALRM) {
-    throw std::runtime_error("a process did not end in time");
-  }
+  if (WIFSIGNALED(status) && WTERMSIG(status) == SIGALRM) throw TimedOut();
   if (status != 0) throw std::runtime_error("a process failed");
   return {wall.count(), seconds(usage.ru_utime) + seconds(usage.ru_stime),
           static_cast<double>(usage.ru_maxrss) * 1024 / 1e6};
@@ -132,6 +143,54 @@ int64_t compute_in_child(const std::function<int64_t()>& work) {
       answer, [&](std::string_view line) { reply.append(reply.empty() ? "" : "\n").append(line); });
   if (!reply.starts_with('=')) throw std::runtime_error(reply.substr(1));
   return std::stoll(reply.substr(1));
+}
+
+Dialogue::Dialogue(const std::vector<std::string>& command, const std::string& errors_path) {
+  // A socket, so that writing to a program that has ended raises no signal.
+  std::array<int, 2> input{};
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, input.data()) != 0)
+    fail("cannot make a socket");
+  const std::array<int, 2> output = make_pipe();
+  socket_ = input[0];
+  output_ = output[0];
+  child_ = start_child(
+      [&] {
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+        dup2(input[1], STDIN_FILENO);
+        become(command, errors_path, 0);
+      },
+      output[1]);
+  close(input[1]);
+  close(output[1]);
+}
+
+Dialogue::~Dialogue() {
+  kill(child_, SIGKILL);
+  waitpid(child_, nullptr, 0);
+  close(socket_);
+  close(output_);
+}
+
+void Dialogue::say(const std::string& line) const {
+  send(socket_, (line + '\n').data(), line.size() + 1, MSG_NOSIGNAL);
+}
+
+std::string_view Dialogue::next_line(int64_t deadline_us) {
+  size_t end = 0;
+  while ((end = text_.find('\n', taken_)) == std::string::npos) {
+    text_.erase(0, std::exchange(taken_, 0));
+    pollfd wanted{.fd = output_, .events = POLLIN};
+    const int64_t left_ms = (deadline_us - wall_clock_us()) / 1000;
+    if (left_ms < 0 || poll(&wanted, 1, static_cast<int>(left_ms)) == 0) throw TimedOut();
+    char block[1 << 16];
+    const ssize_t count = read(output_, block, sizeof block);
+    if (count <= 0) throw std::runtime_error("a process ended too soon");
+    last_read_us = wall_clock_us();
+    text_.append(block, count);
+  }
+  const size_t start = std::exchange(taken_, end + 1);
+  last_writer = child_;
+  return std::string_view(text_).substr(start, end - start);
 }
 
 Background::Background(const std::function<void()>& work)

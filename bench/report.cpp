@@ -180,8 +180,10 @@ void print_table(const Report& report) {
   for (const Sheet& sheet : report.sheets) print_sheet(sheet);
   if (report.figures.empty()) return;
   fmt::print("\n");
+  size_t width = 0;
+  for (const Figure& figure : report.figures) width = std::max(width, figure.name.size());
   for (const Figure& figure : report.figures) {
-    fmt::print("{:<52} {:>7.2f}", figure.name, figure.value);
+    fmt::print("{:<{}} {:>7.2f}", figure.name, width, figure.value);
     if (figure.bound) {
       fmt::print("   at {:<5} {:<4} {}", figure.is_upper_bound ? "most" : "least", *figure.bound,
                  figure.is_met() ? "met" : "MISSED");
@@ -190,7 +192,7 @@ void print_table(const Report& report) {
   }
 }
 
-void print_json(const Report& report) {
+void print_json(const Report& report, FILE* file) {
   Json json = {{"workload", report.workload},
                {"method", report.method},
                {"processor", processor_name()},
@@ -215,7 +217,7 @@ void print_json(const Report& report) {
     }
     json[figure.bound ? "targets" : "figures"].push_back(entry);
   }
-  fmt::print("{}\n", json.dump(2));
+  fmt::print(file, "{}\n", json.dump(2));
 }
 
 }  // namespace weir::bench

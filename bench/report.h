@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <cstdio>
 #include <optional>
 #include <string>
 #include <variant>
@@ -80,6 +81,6 @@ struct Report {
 };
 
 void print_table(const Report& report);
-void print_json(const Report& report);
+void print_json(const Report& report, FILE* file = stdout);
 
 }  // namespace weir::bench

@@ -20,21 +20,6 @@ struct Input {
   std::string tables;
 };
 
-std::vector<Query> chosen_queries(const Suite& suite, const std::vector<std::string>& names) {
-  std::vector<Query> chosen;
-  for (const std::string& name : names) {
-    const auto query = std::ranges::find(suite.queries, name, &Query::name);
-    if (query == suite.queries.end()) {
-      std::string known;
-      for (const Query& other : suite.queries) known += " " + other.name;
-      throw std::invalid_argument(
-          fmt::format("{} has no query '{}'; it has{}", suite.name, name, known));
-    }
-    chosen.push_back(*query);
-  }
-  return names.empty() ? suite.queries : chosen;
-}
-
 // Returns how many rows the answer has.
 int64_t check(const Query& query, const Input& input, const Settings& settings) {
   PrintedTable printed(query.kind == Query::kUpdating);
@@ -85,6 +70,21 @@ void add_figures(const Query& query, const Measurement& whole, const Measurement
 
 }  // namespace
 
+std::vector<Query> chosen_queries(const std::vector<Query>& all,
+                                  const std::vector<std::string>& names) {
+  std::vector<Query> chosen;
+  for (const std::string& name : names) {
+    const auto query = std::ranges::find(all, name, &Query::name);
+    if (query == all.end()) {
+      std::string known;
+      for (const Query& other : all) known += " " + other.name;
+      throw std::invalid_argument(fmt::format("there is no query '{}'; there are{}", name, known));
+    }
+    chosen.push_back(*query);
+  }
+  return names.empty() ? all : chosen;
+}
+
 std::string script(const std::string& tables, const Query& query, std::string_view sink_options) {
   return fmt::format("{}\nCREATE TABLE answer ({}) WITH ({});\nINSERT INTO answer {};", tables,
                      query.columns, sink_options, query.select);
@@ -99,7 +99,7 @@ void require_answer(const Query& query, int64_t events, const PrintedTable& prin
 }
 
 Report run_suite(const Suite& suite, const Settings& settings) {
-  const std::vector<Query> queries = chosen_queries(suite, settings.queries);
+  const std::vector<Query> queries = chosen_queries(suite.queries, settings.queries);
   const int64_t events =
       settings.events.value_or(settings.quick ? suite.quick_events : suite.events);
   const int rounds = settings.only_check ? 0 : settings.quick ? 1 : 3;

@@ -25,6 +25,10 @@ struct Query {
   std::string select;
 };
 
+// All if none is named. Throws std::invalid_argument for an unknown name.
+std::vector<Query> chosen_queries(const std::vector<Query>& all,
+                                  const std::vector<std::string>& names);
+
 // `tables`, and then the query's result inserted into a sink with these options.
 std::string script(const std::string& tables, const Query& query, std::string_view sink_options);
 

@@ -36,13 +36,26 @@ bool PrintedTable::try_apply(std::string_view line) {
   const bool adds = line.starts_with("+I[") || line.starts_with("+U[");
   const bool retracts = line.starts_with("-D[") || line.starts_with("-U[");
   if (!(adds || retracts) || !line.ends_with(']')) return false;
-  const uint64_t hash = Table::hash_of(line.substr(3, line.size() - 4));
+  const std::string_view row = line.substr(3, line.size() - 4);
+  if (key_columns_ > 0) {
+    replace(row, adds);
+    return true;
+  }
+  const uint64_t hash = Table::hash_of(row);
   const int64_t times = adds ? 1 : -1;
   table_.count(hash, times);
   if (!may_retract_) return adds;
   const int64_t copies = present_[hash] += times;
   if (copies == 0) present_.erase(hash);
   return copies >= 0;
+}
+
+void PrintedTable::replace(std::string_view row, bool adds) {
+  size_t key_size = 0;
+  for (int i = 0; i < key_columns_; ++i) key_size = row.find(", ", key_size + 1);
+  const uint64_t key = Table::hash_of(row.substr(0, key_size));
+  if (const auto old = by_key_.extract(key)) table_.count(old.mapped(), -1);
+  if (adds) table_.count(by_key_[key] = Table::hash_of(row), 1);
 }
 
 std::string PrintedTable::verdict(const Table& expected) const {

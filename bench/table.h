@@ -46,7 +46,9 @@ class Table {
 // The table that the print connector's lines leave.
 class PrintedTable {
  public:
-  explicit PrintedTable(bool may_retract) : may_retract_(may_retract) {}
+  // With `key_columns`, a row replaces the last one that began with the same values.
+  explicit PrintedTable(bool may_retract, int key_columns = 0)
+      : may_retract_(may_retract), key_columns_(key_columns) {}
 
   // Takes a change, such as "+I[1, text]" or "-U[1, text]".
   void apply(std::string_view line);
@@ -56,10 +58,13 @@ class PrintedTable {
 
  private:
   bool try_apply(std::string_view line);
+  void replace(std::string_view row, bool adds);
 
   bool may_retract_;
+  int key_columns_;
   Table table_;
   std::unordered_map<uint64_t, int64_t> present_;  // By hash, if rows may be retracted.
+  std::unordered_map<uint64_t, uint64_t> by_key_;  // Hashes.
   std::string first_wrong_line_;
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 #include <stdexcept>
 #include <utility>
 
@@ -33,8 +34,7 @@ int64_t LiveLoad::trades_before(int64_t millis) const {
 TradeMonitor::TradeMonitor(LiveLoad load, WindowShape shape, int64_t warm_up_s,
                            std::optional<int64_t> start_ms)
     : load_(load), shape_(shape), warm_up_s_(warm_up_s), start_ms_(start_ms) {
-  for (int64_t end = shape.slide_ms; end - shape.size_ms < load.seconds * 1000;
-       end += shape.slide_ms) {
+  for (int64_t end = shape.slide_ms; is_looked_at(end); end += shape.slide_ms) {
     Window window{load.trades_before(end - shape.size_ms), load.trades_before(end),
                   std::vector<bool>(kTickers)};
     const int64_t rows = std::min(window.end - window.first, kTickers);
@@ -42,6 +42,11 @@ TradeMonitor::TradeMonitor(LiveLoad load, WindowShape shape, int64_t warm_up_s,
     rows_due_ += rows;
     windows_.push_back(std::move(window));
   }
+}
+
+bool TradeMonitor::is_looked_at(int64_t end_since_start_ms) const {
+  const int64_t reach_ms = load_.goes_on ? kWatermarkLagMs : -shape_.size_ms;
+  return end_since_start_ms + reach_ms < load_.seconds * 1000;
 }
 
 void TradeMonitor::take(std::string_view line, int64_t seen_us) {
@@ -67,6 +72,7 @@ bool TradeMonitor::tick_off(int64_t end_ms, int64_t ticker, int64_t count) {
   if (!start_ms_) start_ms_ = end_ms - shape_.slide_ms;
   const int64_t number = (end_ms - *start_ms_) / shape_.slide_ms - 1;
   if (end_ms % shape_.slide_ms != 0 || *start_ms_ % 1000 != 0) return false;
+  if (load_.goes_on && !is_looked_at(end_ms - *start_ms_)) return true;
   if (number < 0 || number >= std::ssize(windows_) || ticker < 0 || ticker >= kTickers)
     return false;
   Window& window = windows_[number];
@@ -94,20 +100,29 @@ void TradeMonitor::finish() {
   if (rows_due_ > 0) throw std::runtime_error(fmt::format("{} rows are missing", rows_due_));
 }
 
-std::optional<double> TradeMonitor::slope_ms_per_s() const {
+std::optional<Slope> TradeMonitor::slope() const {
   if (by_second_.size() < 8) return std::nullopt;
-  double mean_second = 0;
+  const auto count = static_cast<double>(by_second_.size());
+  const auto median = [](const Histogram& latency) {
+    return static_cast<double>(latency.percentile(50).value_or(latency.most()));
+  };
+  double mean_x = 0;
+  double mean_y = 0;
   for (const auto& [second, latency] : by_second_) {
-    mean_second += static_cast<double>(second) / static_cast<double>(by_second_.size());
+    mean_x += static_cast<double>(second) / count;
+    mean_y += median(latency) / count;
   }
-  double rise = 0;
-  double run = 0;
+  double xx = 0;
+  double xy = 0;
+  double yy = 0;
   for (const auto& [second, latency] : by_second_) {
-    const double x = static_cast<double>(second) - mean_second;
-    rise += x * static_cast<double>(latency.percentile(50).value_or(latency.most()));
-    run += x * x;
+    const double x = static_cast<double>(second) - mean_x;
+    const double y = median(latency) - mean_y;
+    xx += x * x;
+    xy += x * y;
+    yy += y * y;
   }
-  return rise / run;
+  return Slope{xy / xx, std::sqrt(std::max(yy - xy * xy / xx, 0.0) / (count - 2) / xx)};
 }
 
 }  // namespace weir::bench

@@ -18,10 +18,16 @@ constexpr int64_t kWatermarkLagMs = 1'000;
 struct LiveLoad {
   int64_t rate;
   int64_t seconds;
+  bool goes_on = false;  // Then only the windows that fall due within `seconds` are looked at.
 
   int64_t trades() const { return rate * seconds; }
   // How many trades have a time less than this long after the start.
   int64_t trades_before(int64_t millis) const;
+};
+
+struct Slope {
+  double ms_per_s;
+  double standard_error;
 };
 
 // Checks and times the rows WINDOW_TIME,TICKER,COUNT,CALCULATION_TIME,LATENCY of a live run.
@@ -33,6 +39,9 @@ class TradeMonitor {
 
   // Throws std::runtime_error for a row that is wrong or repeated. `seen_us` is by the wall clock.
   void take(std::string_view line, int64_t seen_us);
+  bool has_all_rows() const { return rows_due_ == 0; }
+  // Known from the first row on.
+  std::optional<int64_t> start_ms() const { return start_ms_; }
   // Throws if rows are missing.
   void finish();
 
@@ -41,7 +50,7 @@ class TradeMonitor {
   const Histogram& computed() const { return computed_; }
   const Histogram& visible() const { return visible_; }
   // Of each second's median of computed(), by least squares. Absent for too few to show a trend.
-  std::optional<double> slope_ms_per_s() const;
+  std::optional<Slope> slope() const;
   // How old the newest trade was that had been processed when the last row was computed.
   int64_t behind_ms() const { return behind_ms_; }
 
@@ -59,6 +68,7 @@ class TradeMonitor {
     bool operator==(const Run&) const = default;
   };
 
+  bool is_looked_at(int64_t end_since_start_ms) const;
   bool tick_off(int64_t end_ms, int64_t ticker, int64_t count);
   void count_run();
 

@@ -40,7 +40,7 @@ TEST(TradeMonitor, TimesTheWindowsBetweenTheWarmUpAndTheFlush) {
   EXPECT_EQ(monitor.computed().least(), 8'000);
   EXPECT_EQ(monitor.computed().most(), 36'000);
   EXPECT_EQ(monitor.visible().most(), 17'000'000);
-  EXPECT_NEAR(*monitor.slope_ms_per_s(), 4, 1e-9);
+  EXPECT_NEAR(monitor.slope()->ms_per_s, 4, 1e-9);
   EXPECT_EQ(monitor.behind_ms(), 36);
 }
 

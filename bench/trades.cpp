@@ -15,20 +15,12 @@ namespace {
 constexpr int64_t kGeneratorRate = 2'000'000;
 constexpr int64_t kGeneratorSeconds = 140;
 constexpr int64_t kFirstKafkaRate = 250'000;
-constexpr int64_t kTrialSeconds = 15;
-constexpr int64_t kMeasuredSeconds = 60;
 constexpr int64_t kQuickSeconds = 3;
-
-int64_t full_warm_up_s(WindowShape shape) { return std::max<int64_t>(20, shape.size_ms / 1000); }
 
 class LiveTrades {
  public:
-  explicit LiveTrades(const Settings& settings) : settings_(settings) {
-    for (const WindowShape shape : {kTumble, kShortHop, kLongHop}) {
-      if (!settings.window_s || *settings.window_s * 1000 == shape.size_ms)
-        shapes_.push_back(shape);
-    }
-    if (shapes_.empty()) throw std::invalid_argument("--window takes 1, 10 or 60");
+  explicit LiveTrades(const Settings& settings)
+      : settings_(settings), shapes_(chosen_shapes(settings)) {
     report_.workload = "trades";
     report_.method =
         fmt::format("{} tickers, open loop, a checkpoint every 10 s, --threads {}, as CSV into {}",
@@ -99,28 +91,18 @@ class LiveTrades {
                                fastest / static_cast<double>(rate), 1.2, false});
   }
 
-  // In the shape that gives the most rows. Doubles until a trial fails, bisects to within a tenth,
-  // and then goes down until a full run confirms it. 0 if nothing is sustained.
+  // In the shape that gives the most rows.
   int64_t find_highest_rate() {
     const WindowShape shape = std::ranges::min(shapes_, {}, &WindowShape::slide_ms);
     const auto trial = [&](int64_t rate) {
       return run(shape, rate, std::min(kTrialSeconds, length(kTrialSeconds))).keeps_up();
     };
     trial(kFirstKafkaRate);  // A new broker has yet to compile its code.
-    int64_t good = 0;
-    int64_t bad = kFirstKafkaRate;
-    for (; trial(bad); bad *= 2) good = bad;
-    while (bad - good > std::max<int64_t>(good / 10, kTickers)) {
-      const int64_t middle = (good + bad) / 2;
-      (trial(middle) ? good : bad) = middle;
-    }
-    for (; good >= kTickers; good = good * 9 / 10) {
-      LiveRun full = run(shape, good, length(full_warm_up_s(shape) + kMeasuredSeconds + 1));
-      if (!full.keeps_up()) continue;
-      report_.live_runs.push_back(std::move(full));
-      return good;
-    }
-    return 0;
+    return highest_rate(kFirstKafkaRate, trial, [&](int64_t rate) {
+      const LiveRun full = run(shape, rate, length(full_warm_up_s(shape) + kMeasuredSeconds + 1));
+      if (full.keeps_up()) report_.live_runs.push_back(full);
+      return full.keeps_up();
+    });
   }
 
   const Settings& settings_;

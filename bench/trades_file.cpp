@@ -5,7 +5,7 @@
 
 #include <fmt/core.h>
 
-#include "bench/simdjson_loop.h"
+#include "bench/hand_loops.h"
 #include "bench/trade_data.h"
 #include "bench/weir_process.h"
 

@@ -41,6 +41,8 @@ WeirRun run_weir(const Settings& settings, const std::string& script, int thread
   std::filesystem::remove_all(state);
   try {
     return read_stats(stats, run_program(command, messages, on_line, options.most_seconds));
+  } catch (const TimedOut&) {
+    throw;
   } catch (const std::runtime_error& error) {
     throw std::runtime_error(fmt::format("{}\n{}", error.what(), content_of(messages)));
   }

@@ -33,10 +33,14 @@ struct Settings {
   std::optional<int64_t> requests;
   std::string output;  // A folder for what is worth keeping. Empty for none.
   bool commits = false;
-  std::vector<std::string> parts;  // None means all.
+  std::vector<std::string> parts;    // None means all.
+  std::vector<std::string> engines;  // The same.
 
   bool has_part(std::string_view part, bool by_default = true) const {
     return parts.empty() ? by_default : std::ranges::count(parts, part) > 0;
+  }
+  bool has_engine(std::string_view engine) const {
+    return engines.empty() || std::ranges::count(engines, engine) > 0;
   }
   int threads_or_cores() const {
     return threads.value_or(static_cast<int>(std::thread::hardware_concurrency()));
@@ -44,6 +48,7 @@ struct Settings {
 };
 
 // Each throws std::runtime_error if an answer is wrong.
+Report run_race(const Settings& settings);
 Report run_trades(const Settings& settings);
 Report run_trades_from_file(const Settings& settings);
 Report run_checkpoints(const Settings& settings);

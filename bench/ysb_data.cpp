@@ -69,14 +69,19 @@ void write_ads(const std::string& path) {
   });
 }
 
-void write_event(FILE* file, const Load& load, int64_t i) {
+void append_event(std::string& text, const Load& load, int64_t i) {
   const Event event = make_event(load, i);
-  fmt::print(file,
-             R"({{"user_id":"{}","page_id":"{}","ad_id":"{}","ad_type":"{}","event_type":"{}",)"
-             R"("event_time":"{}","ip_address":"1.2.3.4"}})"
-             "\n",
-             ids().users[event.user], ids().pages[event.page], ids().ads[event.ad], event.ad_type,
-             event.event_type, event.time);
+  fmt::format_to(std::back_inserter(text),
+                 R"({{"user_id":"{}","page_id":"{}","ad_id":"{}","ad_type":"{}","event_type":"{}",)"
+                 R"("event_time":"{}","ip_address":"1.2.3.4"}})",
+                 ids().users[event.user], ids().pages[event.page], ids().ads[event.ad],
+                 event.ad_type, event.event_type, event.time);
+}
+
+void write_event(FILE* file, const Load& load, int64_t i) {
+  std::string text;
+  append_event(text, load, i);
+  fmt::print(file, "{}\n", text);
 }
 
 Views count_views(const Load& load, int64_t events) {

@@ -23,7 +23,8 @@ struct Load {
 
 // A CSV line for each of the ten ads of 100 campaigns: its id, its campaign's, and since when.
 void write_ads(const std::string& path);
-// Event i, as a line of JSON.
+// Event i as JSON, and as a line of that.
+void append_event(std::string& text, const Load& load, int64_t i);
 void write_event(FILE* file, const Load& load, int64_t i);
 
 // The views among the first `events`, by campaign and start of window.

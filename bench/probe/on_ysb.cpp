@@ -10,8 +10,9 @@
 #include "bench/kafka_broker.h"
 #include "bench/kafka_topic.h"
 #include "bench/probe/parts.h"
-#include "bench/table.h"
+#include "bench/race/peer.h"
 #include "bench/weir_process.h"
+#include "bench/ysb_feed.h"
 #include "bench/ysb_queries.h"
 
 namespace weir::bench {
@@ -22,25 +23,6 @@ using Json = nlohmann::json;
 // Flink works off a backlog first, so that its compiler has settled when the probe begins.
 constexpr int64_t kBacklogMs = 300'000;
 constexpr int64_t kWarmUpSeconds = 90;
-constexpr int64_t kMostPerBatch = 2'000;
-
-void feed(KafkaTopic& topic, const ysb::Load& load, const std::stop_token& stop) {
-  RecordBatch batch;
-  char line[512];
-  for (int64_t next = 0; !stop.stop_requested();
-       std::this_thread::sleep_for(std::chrono::milliseconds(1))) {
-    const int64_t now_ms = wall_clock_us() / 1000;
-    const int64_t due = (now_ms - load.start_ms) * load.events_per_second / 1000;
-    for (const int64_t end = std::min(due, next + kMostPerBatch); next < end; ++next) {
-      FILE* file = fmemopen(line, sizeof line, "w");
-      ysb::write_event(file, load, next);
-      const auto size = static_cast<size_t>(std::ftell(file));
-      std::fclose(file);
-      batch.add({line, size - 1});
-    }
-    if (!batch.empty()) topic.produce({&batch, 1}, now_ms);
-  }
-}
 
 class Engine {
  public:
@@ -67,14 +49,7 @@ class Engine {
   // Every window that ended well before now must be there, and be right.
   void check(const ysb::Load& load) const {
     const int64_t elapsed_ms = wall_clock_us() / 1000 - load.start_ms;
-    std::map<std::string, int64_t> due;
-    for (const auto& [key, views] :
-         ysb::count_views(load, elapsed_ms * load.events_per_second / 1000)) {
-      const std::string start = format_time(key.second, "%Y-%m-%dT%H:%M:%S");
-      due[fmt::format("+I[{}, {}, {}]", key.first,
-                      start.substr(0, start.ends_with(":00") ? 16 : 19), views)] =
-          key.second + ysb::kWindowMs;
-    }
+    std::map<std::string, int64_t> due = ysb::windowed_rows(load, elapsed_ms);
     const std::string rows = content_of(base_ + ".rows");
     std::istringstream lines(rows.substr(0, rows.rfind('\n') + 1));
     for (std::string line; std::getline(lines, line);) {
@@ -131,18 +106,17 @@ Sheet probe_both(const Settings& settings, const std::string& broker, int64_t ra
   KafkaTopic topic(broker, 1);
   const ysb::Load load{wall_clock_us() / 1000 - kBacklogMs, rate, false};
   const Query query = ysb::windowed_query(load);
-  const std::string options = fmt::format(
-      "'connector' = 'kafka', 'topic' = '{}', 'properties.bootstrap.servers' = '{}', "
-      "'scan.startup.mode' = 'earliest-offset'",
-      topic.name(), broker);
+  const std::string options = topic.source_options();
   const std::string path = settings.folder + "/ysb.sql";
   std::ofstream(path) << script(ysb::make_tables(load, options, settings.folder), query, kPrint);
-  const Engine flink(settings, "flink", {WEIR_PEERS "/flink/run_flink", path});
+  const Engine flink(settings, "flink",
+                     {peer_program(), "flink", "--goal", "probe", "threads=1",
+                      "folder=" + settings.folder, "script=" + path});
   const Engine weir(settings, "weir", {settings.weir, "run", "--quiet", "--threads", "1", path});
   // If it fails, the checks do.
   const std::jthread feeder([&](const std::stop_token& stop) {
     try {
-      feed(topic, load, stop);
+      ysb::feed(topic, load, stop);
     } catch (const std::runtime_error& error) {
       fmt::print(stderr, "{}\n", error.what());
     }
@@ -171,7 +145,7 @@ Sheet probe_both(const Settings& settings, const std::string& broker, int64_t ra
 void probe_ysb(const Settings& settings, Report& report) {
   const std::string messages = settings.folder + "/messages.txt";
   try {
-    run_program({WEIR_PEERS "/flink/run_flink"}, messages, [](std::string_view) {});
+    run_program({peer_program(), "flink", "--fetch"}, messages, [](std::string_view) {});
   } catch (const std::runtime_error&) {
     throw std::runtime_error("cannot fetch Flink\n" + content_of(messages));
   }

@@ -25,13 +25,13 @@ auto checked(Call call) {
   }
 }
 
-class Descriptor {
+class FileHandle {
  public:
-  Descriptor(const std::string& path, int flags)
+  FileHandle(const std::string& path, int flags)
       : number_(checked([&] { return open(path.c_str(), flags | O_CLOEXEC, 0666); })) {}
-  explicit Descriptor(int borrowed) : number_(borrowed), owned_(false) {}
-  Descriptor(const Descriptor&) = delete;
-  ~Descriptor() {
+  explicit FileHandle(int borrowed) : number_(borrowed), owned_(false) {}
+  FileHandle(const FileHandle&) = delete;
+  ~FileHandle() {
     if (owned_) close(number_);
   }
 
@@ -95,7 +95,7 @@ class LocalFile final : public ReadableFile {
 
  private:
   std::string path_;
-  Descriptor file_;
+  FileHandle file_;
 };
 
 class LocalStream final : public InputStream {
@@ -118,7 +118,7 @@ class LocalStream final : public InputStream {
   // Fewer, larger reads. It fails harmlessly for what is not a pipe.
   void widen_pipe() const { fcntl(stream_.get(), F_SETPIPE_SZ, 1 << 20); }
 
-  Descriptor stream_;
+  FileHandle stream_;
 };
 
 class LocalOutput final : public WritableFile {
@@ -144,7 +144,7 @@ class LocalOutput final : public WritableFile {
   }
 
  private:
-  Descriptor file_;
+  FileHandle file_;
 };
 
 // Goes past the page cache where the file system allows, which takes a quarter of the CPU.
@@ -184,7 +184,7 @@ class BulkOutput final : public WritableFile {
     output_.append(bytes.substr(std::max<ssize_t>(count, 0)));
   }
 
-  Descriptor file_;
+  FileHandle file_;
   LocalOutput output_;
   std::unique_ptr<Aligned> buffer_ = std::make_unique_for_overwrite<Aligned>();
   size_t filled_ = 0;
@@ -201,7 +201,7 @@ class LocalLock final : public FileLock {
   }
 
  private:
-  Descriptor file_;
+  FileHandle file_;
 };
 
 class LocalStorage final : public Storage {
@@ -247,7 +247,7 @@ class LocalStorage final : public Storage {
   }
 
   void sync_folder(const std::string& path) override {
-    const Descriptor folder(path, O_RDONLY | O_DIRECTORY);
+    const FileHandle folder(path, O_RDONLY | O_DIRECTORY);
     checked([&] { return fsync(folder.get()); });
   }
 
@@ -257,7 +257,7 @@ class LocalStorage final : public Storage {
   }
 
   void truncate(const std::string& path, uint64_t size) override {
-    const Descriptor file(path, O_WRONLY);
+    const FileHandle file(path, O_WRONLY);
     checked([&] { return ftruncate(file.get(), static_cast<off_t>(size)); });
     checked([&] { return fdatasync(file.get()); });
   }

@@ -25,6 +25,7 @@ std::string random_scalar(Random& random, const Type& type) {
                  "\"12\"", "{\"a\":\"}\"}", "9223372036854775807", "-9223372036854775808"});
   }
   const std::string sign = random.one_in(4) ? "-" : "";
+  if (type.is_integer() && random.one_in(8)) return '"' + digits(random, 4) + '"';
   if (type.is_integer()) return sign + digits(random, type.integer_bits() * 2 / 7);
   if (type.is_numeric()) return sign + digits(random, 9) + "." + digits(random, 9);
   if (type.is_timestamp()) return "\"2024-01-31T07:08:09." + digits(random, 9) + "Z\"";
@@ -49,13 +50,16 @@ Schema random_record(Random& random, bool may_nest) {
   return record;
 }
 
-std::string random_object(Random& random, const Schema& record, std::string_view space) {
+std::string random_object(Random& random, Schema record, std::string_view space, bool shuffles) {
+  for (size_t i = record.size(); shuffles && i > 1; --i)
+    std::swap(record[i - 1], record[random.below(i)]);
+  if (random.one_in(50)) record.push_back(record[0]);
   std::string text = "{";
   for (const Field& field : record) {
     if (random.one_in(15)) continue;
     text += fmt::format("{}\"{}\":{}", text.size() > 1 ? "," : "", field.name, space);
     text += field.type.is_nested() && !random.one_in(5)
-                ? random_object(random, field.type.fields(), space)
+                ? random_object(random, field.type.fields(), space, shuffles)
                 : random_scalar(random, field.type);
   }
   return text + "}";
@@ -89,6 +93,8 @@ Sample random_sample(Random& random, const std::string& format) {
   Sample sample{{format, written}};
   std::vector<Option>& options = sample.table.options;
   if (!random.one_in(5)) options.push_back({"ignore-parse-errors", "true"});
+  if (is_json && options.empty() && random.one_in(2))
+    options.push_back({"fail-on-missing-field", "true"});
   if (is_json) {
     std::erase_if(sample.table.record, [&](const Field&) { return random.one_in(3); });
   } else {
@@ -98,10 +104,11 @@ Sample random_sample(Random& random, const std::string& format) {
   }
   const std::string space = pick(random, {"", " "});
   const std::string newline = pick(random, {"\n", "\r\n"});
+  const bool shuffles = random.one_in(2);
   for (size_t lines = random.below(600); lines > 0; --lines) {
-    std::string line =
-        (is_json ? random_object(random, written, space) : random_csv_line(random, written)) +
-        newline;
+    std::string line = (is_json ? random_object(random, written, space, shuffles)
+                                : random_csv_line(random, written)) +
+                       newline;
     if (!sample.text.empty() && random.one_in(10)) mutate(random, line);
     sample.text += line;
   }
@@ -111,10 +118,36 @@ Sample random_sample(Random& random, const std::string& format) {
 
 constexpr uint64_t kSeeds = 100;
 
-TEST(Decoder, ShapesAgreeWithTheGeneralParser) {
+TEST(Decoder, ShapesAndTheWalkerAgreeWithTheGeneralParser) {
   for (uint64_t seed = 0; seed < kSeeds; ++seed) {
     Random random(seed);
     auto [table, text] = random_sample(random, "json");
+    const std::string fast = read_text(table, text).everything();
+    table.options.push_back({"decode.json-parser.enabled", "false"});
+    ASSERT_TRUE(fast == read_text(table, text).everything()) << "seed " << seed;
+  }
+}
+
+// Nearly all lines are alike here, so that shapes keep counting on their values' widths.
+TEST(Decoder, ValuesOfSteadyWidthAgreeWithTheGeneralParser) {
+  for (uint64_t seed = 0; seed < kSeeds; ++seed) {
+    Random random(seed);
+    const Schema written = random_record(random, true);
+    TestTable table{"json", written, {{"ignore-parse-errors", "true"}}};
+    std::erase_if(table.record, [&](const Field&) { return random.one_in(3); });
+    const std::string example = random_object(random, written, "", false) + "\n";
+    std::string text = example;
+    for (int lines = 0; lines < 1'000; ++lines) {
+      std::string line = example;
+      for (size_t i = 1; i < line.size(); ++i) {
+        if (std::isdigit(line[i]) && std::isdigit(line[i - 1]))
+          line[i] = static_cast<char>('0' + random.below(10));
+      }
+      if (random.one_in(100)) mutate(random, line);
+      if (random.one_in(100))
+        line[random.below(line.size())] = "\"\\0/:a \n\x7F\x80\x1F"[random.below(11)];
+      text += line;
+    }
     const std::string fast = read_text(table, text).everything();
     table.options.push_back({"decode.json-parser.enabled", "false"});
     ASSERT_TRUE(fast == read_text(table, text).everything()) << "seed " << seed;
@@ -164,14 +197,36 @@ TEST(ShapeSet, LearnsSeveralShapesAndFollowsAChange) {
     const Chunk chunk = make_test_chunk(text, text.size(), true);
     staged.bind(target, chunk.buffer);
     const LineBlock block{chunk.text.data(), 0, index.find_newlines(chunk.text).first(200)};
-    for (int i = 0; i < 8; ++i) shapes.read(block);
-    return shapes.read(block).size();
+    for (int i = 0; i < 9; ++i) shapes.read(block);
+    return shapes.shapeless_lines();
   };
   EXPECT_EQ(unread_after_some_blocks("{\"a\":1,\"b\":\"x\"}\n{\"b\":null,\"c\":[1]}\n"), 0U);
   for (int i = 0; i < 20; ++i) {
     EXPECT_EQ(unread_after_some_blocks(fmt::format("{{\"c{}\": 1}}\n{{\"a\":2}}\r\n", i)), 0U);
   }
   EXPECT_EQ(unread_after_some_blocks("{\"a\":1}\r\n{\"a\":x}\r\n"), 100U);
+}
+
+TEST(JsonWalker, TakesAnyOrderAndSpacingButNothingDoubtful) {
+  const Type row = Type::row({{"a", Type::bigint()}, {"in", Type::row({{"b", Type::string()}})}});
+  StagedColumn staged(row);
+  ColumnBuilder target(row);
+  JsonWalker walker = *JsonWalker::make(staged, {});
+  const std::pair<std::string, bool> cases[] = {
+      {R"({"in":{"x":[1,{}],"b":"more than twelve bytes"},"a":-1})", true},
+      {R"( { "\u00e9" : 1.5 , "in" : null } )", false},
+      {R"( { "é" : 1.5 , "in" : null } )", true},
+      {"{}", true},
+      {R"({"a":1,"a":2})", false},
+      {R"({"a":1,})", false},
+      {R"({"a":1} x)", false},
+      {R"({"a":"x"})", false},
+      {R"({"in":[]})", false}};
+  for (const auto& [line, is_taken] : cases) {
+    const Chunk chunk = make_test_chunk(line + "\n", line.size() + 1, true);
+    staged.bind(target, chunk.buffer);
+    EXPECT_EQ(walker.read(chunk.text.data(), 0), is_taken) << line;
+  }
 }
 
 }  // namespace

@@ -25,6 +25,10 @@ class Messages {
   }
   std::string_view text() const { return text_; }
 
+  void reserve(size_t messages, size_t bytes) {
+    ends_.reserve(messages);
+    text_.reserve(bytes);
+  }
   void add(std::string_view message) {
     text_ += message;
     end_message();

@@ -2,16 +2,11 @@
 
 #include <algorithm>
 
-#include "base/error.h"
+#include "base/assert.h"
 #include "base/hash.h"
 
 namespace weir {
 namespace {
-
-constexpr uint32_t kSegmentBits = 12;
-constexpr size_t kSegmentEntries = size_t{1} << kSegmentBits;
-constexpr size_t kMostPerSegment = kSegmentEntries / 2;
-constexpr uint32_t kDeepest = 32 - kSegmentBits;
 
 uint64_t fold_multiply(uint64_t a, uint64_t b) {
   const UInt128 product = UInt128{a} * b;
@@ -25,30 +20,18 @@ uint64_t fold_multiply(uint64_t a, uint64_t b) {
   return fold_multiply(head ^ key.tail(), 0xBF58476D1CE4E5B9) >> 16;
 }
 
-// Probing wraps around within a segment.
-size_t next_in_segment(size_t index) {
-  return (index & ~(kSegmentEntries - 1)) | ((index + 1) & (kSegmentEntries - 1));
-}
-
 }  // namespace
 
 KeyTable::KeyTable() {
   // A look-up reads slot 0 in place of none.
   keys_.push({kFreeHead, 0});
   keys_.pop();
-  directory_.reserve(1);
-  segments_.push({});
-  entries_.reserve(kSegmentEntries);
+  index_.open();
 }
 
 size_t KeyTable::bytes() const {
-  return keys_.bytes() + free_slots_.bytes() + long_keys_.bytes() + directory_.bytes() +
-         segments_.bytes() + entries_.bytes() + changes_.bytes();
-}
-
-inline size_t KeyTable::home_of(uint32_t hash) const {
-  const size_t segment = directory_[uint64_t{hash} >> (32 - depth_)];
-  return segment * kSegmentEntries + hash % kSegmentEntries;
+  return keys_.bytes() + free_slots_.bytes() + long_keys_.bytes() + index_.bytes() +
+         changes_.bytes();
 }
 
 std::string_view KeyTable::key(uint32_t slot) const {
@@ -71,14 +54,14 @@ struct KeyTable::Group {
   std::span<const StringView> keys;
   uint32_t* slots;  // A guess for each, which may be kNoSlot or another key's.
   uint32_t hashes[kMostKeys];
-  const Entry* homes[kMostKeys];
+  const KeyIndex::Entry* homes[kMostKeys];
 };
 
 // Each stage starts the loads that the next needs, so that cache misses overlap.
 template <typename Settle>
 void KeyTable::look_up(std::span<const StringView> keys, std::vector<uint32_t>& slots,
                        Settle settle) const {
-  WEIR_ASSERT(!segments_.empty());
+  WEIR_ASSERT(index_.is_open());
   slots.resize(keys.size());
   Group group;
   for (size_t first = 0; first < keys.size(); first += Group::kMostKeys) {
@@ -89,13 +72,13 @@ void KeyTable::look_up(std::span<const StringView> keys, std::vector<uint32_t>& 
       // Another core may have just written the keys.
       __builtin_prefetch(wanted + i + Group::kMostKeys);
       group.hashes[i] = hash_of(wanted[i]);
-      group.homes[i] = &entries_[home_of(group.hashes[i])];
+      group.homes[i] = index_.home(group.hashes[i]);
       __builtin_prefetch(group.homes[i]);
     }
     // Most keys are at home or just after it. Choosing between the two needs no branch.
     for (size_t i = 0; i < count; ++i) {
-      const Entry* home = group.homes[i];
-      const bool has_next = (group.hashes[i] + 1) % PageTable::kPageElements != 0;
+      const KeyIndex::Entry* home = group.homes[i];
+      const bool has_next = (group.hashes[i] + 1) % KeyIndex::kSegmentEntries != 0;
       found[i] = home[(home->hash != group.hashes[i]) & has_next].slot_plus_one - 1;
       __builtin_prefetch(&keys_[found[i] + (found[i] == kNoSlot)]);
     }
@@ -148,23 +131,20 @@ void KeyTable::find(std::span<const StringView> keys, std::vector<uint32_t>& slo
 }
 
 uint32_t KeyTable::find(const StringView& key, uint32_t hash) const {
-  for (size_t at = home_of(hash); entries_[at].slot_plus_one != 0; at = next_in_segment(at)) {
-    const Entry entry = entries_[at];
-    if (entry.hash == hash && holds(entry.slot_plus_one - 1, key)) return entry.slot_plus_one - 1;
-  }
-  return kNoSlot;
+  return index_.probe(hash, [&](uint32_t slot) { return holds(slot, key); }).slot_plus_one - 1;
 }
 
 uint32_t KeyTable::find_or_add(const StringView& key, uint32_t hash) {
-  if (const uint32_t slot = find(key, hash); slot != kNoSlot) return slot;
-  while (segments_[home_of(hash) / kSegmentEntries].count >= kMostPerSegment) split(hash);
+  index_.make_room(hash);
+  KeyIndex::Entry& entry = index_.probe(hash, [&](uint32_t slot) { return holds(slot, key); });
+  if (entry.slot_plus_one != 0) return entry.slot_plus_one - 1;
   const uint32_t slot = store(key);
-  place({hash, slot + 1});
+  index_.fill(entry, hash, slot);
   if (changes_.are_known()) changes_.note_addition(slot);
   return slot;
 }
 
-uint32_t KeyTable::store(const StringView& key) {
+inline uint32_t KeyTable::store(const StringView& key) {
   StoredKey stored{key.head(), key.tail()};
   if (!key.is_inline()) {
     Blob blob;
@@ -181,76 +161,38 @@ uint32_t KeyTable::store(const StringView& key) {
   return slot;
 }
 
-void KeyTable::place(Entry entry) {
-  size_t at = home_of(entry.hash);
-  while (entries_[at].slot_plus_one != 0) at = next_in_segment(at);
-  entries_.edit(at) = entry;
-  ++segments_.edit(at / kSegmentEntries).count;
+inline uint32_t KeyTable::hash_in(uint32_t slot) const {
+  const StoredKey& stored = keys_[slot];
+  const bool is_inline = static_cast<uint32_t>(stored.head) <= StringView::kInlineBytes;
+  return hash_of(is_inline ? StringView::from_words(stored.head, stored.tail)
+                           : StringView(key(slot)));
 }
 
-void KeyTable::split(uint32_t hash) {
-  const size_t old_segment = home_of(hash) / kSegmentEntries;
-  const uint32_t depth = segments_[old_segment].depth + 1;
-  if (depth > kDeepest) {
-    throw RunError("one operator holds more keys than it can index",
-                   "use shorter windows, a shorter watermark delay or more threads");
-  }
-  if (depth > depth_) {
-    directory_.reserve(size_t{1} << ++depth_);
-    for (size_t i = size_t{1} << depth_; i-- > 0;) {
-      const uint32_t segment = directory_[i / 2];
-      directory_.edit(i) = segment;
-    }
-  }
-  const size_t span = size_t{1} << (depth_ - depth);
-  const size_t upper_half = (size_t{hash >> (32 - depth)} | 1) * span;
-  for (size_t i = 0; i < span; ++i) directory_.edit(upper_half + i) = segments_.size();
-  segments_.edit(old_segment) = {depth, 0};
-  segments_.push({depth, 0});
-  entries_.reserve(segments_.size() * kSegmentEntries);
-
-  std::vector<Entry> moved;
-  moved.reserve(kMostPerSegment);
-  for (size_t i = 0; i < kSegmentEntries; ++i) {
-    const Entry entry = std::exchange(entries_.edit(old_segment * kSegmentEntries + i), {});
-    if (entry.slot_plus_one != 0) moved.push_back(entry);
-  }
-  for (const Entry entry : moved) place(entry);
-}
-
-void KeyTable::erase(uint32_t slot) {
-  const StringView erased(key(slot));
-  if (changes_.are_known()) changes_.note_erasure(slot, erased.view());
-  size_t hole = home_of(hash_of(erased));
-  while (entries_[hole].slot_plus_one != slot + 1) hole = next_in_segment(hole);
-  // Later entries move back into the hole unless that would put them before their home.
-  for (size_t at = next_in_segment(hole); entries_[at].slot_plus_one != 0;
-       at = next_in_segment(at)) {
-    const Entry entry = entries_[at];
-    if ((at - entry.hash) % kSegmentEntries >= (at - hole) % kSegmentEntries) {
-      entries_.edit(std::exchange(hole, at)) = entry;
-    }
-  }
-  entries_.edit(hole) = {};
-  --segments_.edit(hole / kSegmentEntries).count;
-
-  if (!erased.is_inline()) {
-    Blob blob{keys_[slot].tail, erased.size()};
+inline void KeyTable::erase(uint32_t slot, uint32_t hash) {
+  if (changes_.are_known()) changes_.note_erasure(slot, key(slot));
+  index_.erase(hash, slot);
+  const StoredKey stored = std::exchange(keys_.edit(slot), {kFreeHead, 0});
+  if (const auto size = static_cast<uint32_t>(stored.head); size > StringView::kInlineBytes) {
+    Blob blob{stored.tail, size};
     long_keys_.clear(blob);
   }
-  keys_.edit(slot) = {kFreeHead, 0};
   free_slots_.push(slot);
   --size_;
 }
 
+void KeyTable::erase(uint32_t slot) { erase(slot, hash_in(slot)); }
+
 void KeyTable::erase(Slots slots) {
-  constexpr size_t kLead = 8;
-  for (size_t i = 0; i < slots.size(); ++i) {
-    if (i + 2 * kLead < slots.size()) __builtin_prefetch(&keys_[slots[i + 2 * kLead]]);
-    if (i + kLead < slots.size()) {
-      __builtin_prefetch(&entries_[home_of(hash_of(StringView(key(slots[i + kLead]))))]);
+  uint32_t hashes[Group::kMostKeys];
+  while (!slots.empty()) {
+    const Slots some = slots.first(std::min(slots.size(), Group::kMostKeys));
+    slots = slots.subspan(some.size());
+    for (size_t i = 0; i < some.size(); ++i) {
+      if (i < slots.size()) __builtin_prefetch(&keys_[slots[i]]);
+      hashes[i] = hash_in(some[i]);
+      __builtin_prefetch(index_.home(hashes[i]));
     }
-    erase(slots[i]);
+    for (size_t i = 0; i < some.size(); ++i) erase(some[i], hashes[i]);
   }
 }
 

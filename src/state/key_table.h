@@ -8,6 +8,7 @@
 #include "data/column.h"
 #include "state/blob_heap.h"
 #include "state/changed_keys.h"
+#include "state/key_index.h"
 #include "state/page_table.h"
 
 namespace weir {
@@ -19,9 +20,6 @@ constexpr uint32_t kNoSlot = UINT32_MAX;
 // Gives each key a small number, its slot, by which the rest of its state is found in arrays.
 // Slots of erased keys are used again. Copying freezes it, as with a PageTable; the copy gives the
 // keys of slots, but cannot look one up.
-//
-// The index is an extendible hash: it grows by splitting one segment, so no insertion waits for
-// a rehash of the whole.
 class KeyTable {
  public:
   KeyTable();
@@ -62,37 +60,23 @@ class KeyTable {
     uint64_t head;
     uint64_t tail;
   };
-  struct Entry {
-    uint32_t hash;
-    uint32_t slot_plus_one;  // 0 if the entry is empty.
-  };
-  struct Segment {
-    uint32_t depth;  // How many leading hash bits its keys share.
-    uint32_t count;
-  };
-
   struct Group;
 
-  size_t home_of(uint32_t hash) const;
   bool holds(uint32_t slot, const StringView& key) const;
   template <typename Settle>
   void look_up(std::span<const StringView> keys, std::vector<uint32_t>& slots, Settle settle) const;
   uint32_t find(const StringView& key, uint32_t hash) const;
   uint32_t find_or_add(const StringView& key, uint32_t hash);
   uint32_t store(const StringView& key);
-  void place(Entry entry);
-  void split(uint32_t hash);
+  uint32_t hash_in(uint32_t slot) const;
+  void erase(uint32_t slot, uint32_t hash);
 
   PagedStack<StoredKey> keys_;
   Unfrozen<PagedStack<uint32_t>> free_slots_;
   BlobHeap long_keys_;
   size_t size_ = 0;
   Unfrozen<ChangedKeys> changes_;
-
-  Unfrozen<PagedArray<uint32_t>> directory_;  // From a hash's leading `depth_` bits to its segment.
-  uint32_t depth_ = 0;
-  Unfrozen<PagedStack<Segment>> segments_;
-  Unfrozen<PagedArray<Entry>> entries_;
+  Unfrozen<KeyIndex> index_;
 };
 
 }  // namespace weir

@@ -7,13 +7,13 @@
 #include <mutex>
 #include <new>
 
+#include "state/page_memory.h"
+
 namespace weir {
 namespace {
 
-std::byte* allocate(size_t bytes) { return static_cast<std::byte*>(::operator new(bytes)); }
-
-std::byte* zeroed_page(size_t bytes) {
-  return static_cast<std::byte*>(std::memset(allocate(bytes), 0, bytes));
+std::byte* zeroed_page(size_t bytes, size_t held_bytes) {
+  return static_cast<std::byte*>(std::memset(allocate_page(bytes, held_bytes), 0, bytes));
 }
 
 void free_pages(const std::vector<std::byte*>& pages) {
@@ -69,7 +69,7 @@ class PageTable::Family {
   }
 
   // Retires a page and returns memory to take its place, unless no copy is left.
-  std::byte* exchange(Retired retired) {
+  std::byte* exchange(Retired retired, size_t held_bytes) {
     std::unique_lock lock(mutex_);
     if (copies_.empty()) return nullptr;
     retired_.push_back(retired);
@@ -79,7 +79,7 @@ class PageTable::Family {
     std::byte* spare = has_unseen_page() ? retired_.front().page : nullptr;
     if (spare) retired_.pop_front();
     lock.unlock();
-    return spare ? spare : allocate(retired.bytes);
+    return spare ? spare : allocate_page(retired.bytes, held_bytes);
   }
 
   // The table itself has ended.
@@ -169,7 +169,7 @@ void PageTable::leave_family() {
 
 void PageTable::thaw(size_t page) {
   if (is_copy_) return leave_family();
-  if (std::byte* memory = family_->exchange({pages_[page], page_bytes(), epoch_})) {
+  if (std::byte* memory = family_->exchange({pages_[page], page_bytes(), epoch_}, bytes())) {
     std::memcpy(memory, pages_[page], page_bytes());
     set_page(page, memory);
   } else {
@@ -181,7 +181,7 @@ void PageTable::grow(size_t elements) {
   if (is_copy_) leave_family();
   if (capacity_ < page_elements_) {
     const size_t first = std::min<size_t>(std::bit_ceil(elements), page_elements_);
-    std::byte* longer = zeroed_page(first * element_bytes_);
+    std::byte* longer = zeroed_page(first * element_bytes_, 0);
     if (capacity_ > 0) {
       std::memcpy(longer, pages_[0], page_bytes());
       family_ ? family_->retire({pages_[0], page_bytes(), epoch_}) : ::operator delete(pages_[0]);
@@ -190,8 +190,9 @@ void PageTable::grow(size_t elements) {
     capacity_ = first;
   }
   for (; capacity_ < elements; capacity_ += page_elements_) {
-    set_page(page_count(), zeroed_page(page_bytes()));
-    if (keeps_spares_ && family_) family_->add_spare(zeroed_page(page_bytes()), page_bytes());
+    set_page(page_count(), zeroed_page(page_bytes(), bytes()));
+    if (keeps_spares_ && family_)
+      family_->add_spare(zeroed_page(page_bytes(), bytes()), page_bytes());
   }
 }
 

@@ -105,6 +105,21 @@ class PagedArray {
   }
   T& edit(size_t index) { return reinterpret_cast<T*>(table_.edit(index / kPage))[index % kPage]; }
 
+  // For a loop that edits anywhere. It lasts until the next reserve() or copy.
+  struct Editor {
+    T& operator[](size_t index) const {
+      return reinterpret_cast<T*>(pages[index / kPage])[index % kPage];
+    }
+
+    std::byte* const* pages = nullptr;
+    size_t capacity = 0;
+  };
+  Editor edit_all() {
+    for (size_t index = 0; table_.has_frozen_pages() && index < capacity(); index += kPage)
+      edit(index);
+    return {table_.pages(), capacity()};
+  }
+
  private:
   PageTable table_{sizeof(T)};
 };

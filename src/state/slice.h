@@ -47,6 +47,8 @@ struct SliceEntries {
 // takes no search and no branch. A sparse one is a hash table, for when few of the operator's
 // keys are present. Copying freezes it, as with a PageTable.
 class Slice {
+  struct Block;
+
  public:
   explicit Slice(bool dense, uint64_t serial = 0) : dense_(dense), serial_(serial) {}
 
@@ -54,6 +56,8 @@ class Slice {
   uint64_t serial() const { return serial_; }
   void set_serial(uint64_t serial) { serial_ = serial; }
   bool is_dense() const { return dense_; }
+  // How many slots it has room for as a dense slice.
+  size_t dense_reach() const { return blocks_.capacity() * CellPool::kRun; }
   // Whether it is sparse, but has been given enough rows and keys to be better dense.
   bool is_crowded(size_t slot_limit) const {
     return sparse_rows_ >= CellPool::kRun &&
@@ -64,15 +68,31 @@ class Slice {
 
   // The slot's cell, which is added if the slot has none.
   uint32_t cell_of(uint32_t slot, CellPool& pool);
-  // The same where that takes no search and no new run. Otherwise returns false.
-  bool mark_if_dense(uint32_t slot, uint32_t& cell) {
-    const size_t index = slot / CellPool::kRun;
-    if (index >= blocks_.capacity()) return false;
-    Block& block = blocks_.edit(index);
-    if (block.present == 0) return false;
-    block.present |= uint64_t{1} << (slot % CellPool::kRun);
-    cell = block.first_cell + slot % CellPool::kRun;
-    return true;
+
+  // Does what cell_of() does where that takes no search and no new run. It lasts until the slice is
+  // copied or assigned to, or its dense_reach() grows.
+  class Marker {
+   public:
+    bool mark(uint32_t slot, uint32_t& cell) const {
+      if (slot / CellPool::kRun >= blocks_.capacity) return false;
+      Block& block = blocks_[slot / CellPool::kRun];
+      // A write would hold up the next row of that block.
+      if (block.present != ~uint64_t{0}) {
+        if (block.present == 0) return false;
+        block.present |= uint64_t{1} << (slot % CellPool::kRun);
+      }
+      cell = block.first_cell + slot % CellPool::kRun;
+      return true;
+    }
+
+   private:
+    friend class Slice;
+    PagedArray<Block>::Editor blocks_;
+  };
+  Marker marker() {
+    Marker marker;
+    marker.blocks_ = blocks_.edit_all();
+    return marker;
   }
 
   // Fills `entries` with the next few thousand keys, and returns whether there were any.

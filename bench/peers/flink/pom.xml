@@ -8,7 +8,7 @@
   <packaging>pom</packaging>
 
   <properties>
-    <flink.version>2.2.0</flink.version>
+    <flink.version>2.3.0</flink.version>
   </properties>
 
   <dependencies>
@@ -50,7 +50,7 @@
     <dependency>
       <groupId>org.apache.flink</groupId>
       <artifactId>flink-sql-connector-kafka</artifactId>
-      <version>5.0.0-2.2</version>
+      <version>5.1.0-2.3</version>
     </dependency>
     <dependency>
       <groupId>org.slf4j</groupId>

@@ -177,6 +177,17 @@ KafkaClient::~KafkaClient() {
   rd_kafka_destroy_flags(handle_, RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE);
 }
 
+std::string KafkaClient::setting(const std::string& name) const {
+  size_t size = 0;
+  if (rd_kafka_conf_get(rd_kafka_conf(handle_), name.c_str(), nullptr, &size) != RD_KAFKA_CONF_OK)
+    return {};
+  std::string value(size + 1, '\0');
+  size = value.size();
+  rd_kafka_conf_get(rd_kafka_conf(handle_), name.c_str(), value.data(), &size);
+  value.resize(value.find('\0'));
+  return value;
+}
+
 rd_kafka_topic_t* KafkaClient::topic(const std::string& name) {
   const std::lock_guard lock(mutex_);
   auto& topic = topics_[name];
@@ -271,6 +282,20 @@ std::map<std::string, int32_t> KafkaClient::partition_counts() {
     counts[topic.topic] = topic.partition_cnt;
   }
   return counts;
+}
+
+std::map<int32_t, BrokerAddress> KafkaClient::leaders(const TopicName& topic) {
+  const Metadata metadata = fetch_metadata(this->topic(topic.name));
+  const std::span brokers(metadata->brokers, metadata->broker_cnt);
+  std::map<int32_t, BrokerAddress> found;
+  for (const auto& listed : std::span(metadata->topics, metadata->topic_cnt)) {
+    for (const auto& partition : std::span(listed.partitions, listed.partition_cnt)) {
+      const auto leader =
+          std::ranges::find(brokers, partition.leader, &rd_kafka_metadata_broker_t::id);
+      if (leader != brokers.end()) found[partition.id] = {leader->host, leader->port};
+    }
+  }
+  return found;
 }
 
 }  // namespace weir

@@ -12,6 +12,7 @@
 
 #include <librdkafka/rdkafka.h>
 
+#include "connectors/kafka/broker_address.h"
 #include "connectors/kafka/kafka_table.h"
 #include "runtime/meter.h"
 
@@ -49,6 +50,8 @@ class KafkaClient {
   ~KafkaClient();
 
   rd_kafka_t* handle() const { return handle_; }
+  // The value that is in effect; empty if there is none.
+  std::string setting(const std::string& name) const;
   // Valid as long as the client.
   rd_kafka_topic_t* topic(const std::string& name);
 
@@ -68,6 +71,7 @@ class KafkaClient {
   // question makes the topic, if the brokers allow that.
   std::optional<int32_t> partition_count(const TopicName& topic);  // Nothing if it does not exist.
   std::map<std::string, int32_t> partition_counts();               // Of all topics.
+  std::map<int32_t, BrokerAddress> leaders(const TopicName& topic);  // Of those that have one.
 
   // For one request. It grows while requests time out, so that a slow link gets its answers.
   int timeout_ms() const;

@@ -1,6 +1,8 @@
 #include "connectors/kafka/fetcher.h"
 
+#include <poll.h>
 #include <pthread.h>
+#include <sys/eventfd.h>
 
 #include <algorithm>
 #include <utility>
@@ -9,6 +11,7 @@
 
 #include "base/text.h"
 #include "base/unavailable.h"
+#include "connectors/kafka/client_records.h"
 #include "connectors/kafka/offsets.h"
 
 namespace weir {
@@ -30,6 +33,26 @@ constexpr size_t kQueuedBytes = 64 << 20;
 constexpr size_t kResponseBytes = 2 << 20;
 
 constexpr int kPollMs = 100;
+constexpr uint64_t kRing = 1;
+
+// Each detour in a row is twice as long.
+constexpr int64_t kFirstDetourMs = 2'000;
+constexpr int kMostDoublings = 7;
+
+DirectFetch::Key key_of(const PartitionFeed& feed) {
+  return {feed.partition().topic.name, feed.partition().number};
+}
+
+Descriptor make_bell() {
+  Descriptor bell(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK));
+  if (!bell) throw RunError("cannot read from Kafka: too many files are open", "raise ulimit -n");
+  return bell;
+}
+
+bool becomes_readable(const Descriptor& descriptor, int most_wait_ms) {
+  pollfd wanted{.fd = descriptor.number(), .events = POLLIN};
+  return poll(&wanted, 1, most_wait_ms) > 0;
+}
 
 size_t share_of(size_t partitions) {
   return std::clamp(kSharedBytes / std::max<size_t>(partitions, 1), kLeastShareBytes,
@@ -80,15 +103,22 @@ std::string describe_loss(const TopicPartition& partition, int64_t offset, int64
 Fetcher::Fetcher(KafkaReading& reading, size_t partitions)
     : reading_(reading),
       needs_(reading.decoder.needs()),
+      bell_(make_bell()),
       client_(reading.table, setup_for(reading, partitions)),
       queue_(rd_kafka_queue_new(client_.handle())),
-      thread_([this] { run(); }) {}
+      direct_(make_direct_fetch(client_, needs_, *this)),
+      leaders_(client_) {
+  rd_kafka_queue_io_event_enable(queue_.get(), bell_.number(), &kRing, sizeof kRing);
+  thread_ = std::thread([this] { run(); });
+}
 
 Fetcher::~Fetcher() {
   is_ending_ = true;
-  rd_kafka_queue_yield(queue_.get());
+  wake();
   thread_.join();
 }
+
+void Fetcher::wake() const { eventfd_write(bell_.number(), kRing); }
 
 void Fetcher::open(std::shared_ptr<PartitionFeed> feed, LogPosition position, bool is_restored) {
   const Lane lane{.feed = feed,
@@ -104,7 +134,7 @@ void Fetcher::post(Request request) {
   std::unique_lock lock(mutex_);
   requests_.push_back(std::move(request));
   lock.unlock();
-  rd_kafka_queue_yield(queue_.get());
+  wake();
 }
 
 void Fetcher::run() {
@@ -113,8 +143,13 @@ void Fetcher::run() {
     while (!is_ending_) {
       const MeteredIo io(reading_.context.meter);
       serve_requests();
-      drain();
-      client_.poll();
+      const bool has_rung =
+          direct_ ? direct_->exchange(bell_.number(), kPollMs) : becomes_readable(bell_, kPollMs);
+      const bool is_time = reading_.clock.steady_ns() >= tend_client_ns_;
+      if (has_rung || is_time) drain();
+      flush();
+      lane_ = nullptr;
+      if (is_time) tend_client();
     }
   } catch (...) {
     reading_.inbox.fail(std::current_exception());
@@ -127,14 +162,12 @@ void Fetcher::serve_requests() {
   std::vector<Request> requests = std::exchange(requests_, {});
   lock.unlock();
   for (Request& request : requests) {
-    const TopicPartition& partition = request.feed->partition();
-    rd_kafka_topic_t* topic = client_.topic(partition.topic.name);
-    const LaneKey key(topic, partition.number);
+    const LaneKey key = key_of(*request.feed);
     if (request.opened) {
       Lane& lane = lanes_[key];
       stop(lane);
       lane = std::move(*request.opened);
-      lane.topic = topic;
+      lane.topic = client_.topic(key.first);
     }
     unsettled_.push_back(key);
   }
@@ -156,58 +189,117 @@ void Fetcher::drain() {
       if (self.lane_) self.lane_->drops_messages = true;
     }
   };
+  eventfd_t rings = 0;
+  eventfd_read(bell_.number(), &rings);
   drained_bytes_ = 0;
-  const int count = rd_kafka_consume_callback_queue(queue_.get(), kPollMs, on_message, this);
+  const int count = rd_kafka_consume_callback_queue(queue_.get(), 0, on_message, this);
   if (failure_) std::rethrow_exception(failure_);
-  flush();
-  lane_ = nullptr;
   // A client whose queue was full may sleep for a second, unless a partition is started.
   if (count < kQueuedMessages && drained_bytes_ < kQueuedBytes * 9 / 10) return;
   for (auto& [key, lane] : lanes_) {
-    if (lane.is_fetching) interrupt(lane);
+    if (lane.is_fetching && !lane.leader) interrupt(lane);
   }
 }
 
-void Fetcher::accept(const rd_kafka_message_t& message) {
-  if (!lane_ || lane_->topic != message.rkt ||
-      lane_->feed->partition().number != message.partition) {
-    flush();
-    const auto found = lanes_.find({message.rkt, message.partition});
-    lane_ = found == lanes_.end() ? nullptr : &found->second;
+// Also ends the detours that are over.
+void Fetcher::tend_client() {
+  client_.poll();
+  const int64_t now_ns = reading_.clock.steady_ns();
+  tend_client_ns_ = now_ns + kPollMs * kNanosPerMilli;
+  if (!direct_) return;
+  for (auto& [key, lane] : lanes_) {
+    if (lane.is_fetching && !lane.leader && lane.client_reads && now_ns >= lane.direct_again_ns)
+      interrupt(lane);
   }
-  drained_bytes_ += message.len;
-  if (!lane_ || lane_->drops_messages) return;
-  Lane& lane = *lane_;
-  if (message.err) return accept_event(lane, message);
+}
 
+// Null if the lane is gone, or drops what comes.
+Fetcher::Lane* Fetcher::turn_to(const LaneKey& key) {
+  const auto found = lanes_.find(key);
+  Lane* lane = found == lanes_.end() ? nullptr : &found->second;
+  if (lane != lane_) flush();
+  lane_ = lane;
+  return lane && !lane->drops_messages ? lane : nullptr;
+}
+
+void Fetcher::accept(const rd_kafka_message_t& message) {
+  if (!message.rkt) return;
+  if (!lane_ || lane_->topic != message.rkt || lane_->feed->partition().number != message.partition)
+    turn_to({rd_kafka_topic_name(message.rkt), message.partition});
+  drained_bytes_ += message.len;
+  if (!lane_ || lane_->drops_messages || lane_->leader) return;
+  lane_->client_reads = !message.err || message.err == RD_KAFKA_RESP_ERR__PARTITION_EOF;
+  if (message.err) return accept_event(*lane_, message);
+  const RecordView record = view_of(message, needs_.headers ? &headers_ : nullptr);
+  take(*lane_, {&record, 1});
+}
+
+void Fetcher::on_records(const LaneKey& key, std::span<const RecordView> records, int64_t end) {
+  if (Lane* lane = turn_to(key)) {
+    lane->direct_end = end;
+    take(*lane, records);
+  }
+}
+
+void Fetcher::on_fetched(const LaneKey& key, int64_t offset, int64_t end) {
+  Lane* lane = turn_to(key);
+  if (!lane) return;
+  lane->detours = 0;
+  const bool is_same_end = std::exchange(lane->direct_end, end) == end;
+  if (is_same_end && offset == lane->position.offset) return flush();
+  if (offset == end) return reach_end(*lane, end);
+  const int64_t stop = lane->feed->bounds().stop.value_or(INT64_MAX);
+  lane->position.offset = std::max(lane->position.offset, std::min(offset, stop));
+  flush(end);
+}
+
+// What comes back under this name may be another topic, or lack the newest records.
+void Fetcher::on_trouble(const LaneKey& key) {
+  turn_to(key);
+  flush();
+  Lane& lane = lanes_.at(key);
+  lane.is_fetching = false;
+  lane.must_verify = true;
+  begin_detour(lane);
+  interrupt(lane);
+}
+
+void Fetcher::take(Lane& lane, std::span<const RecordView> records) {
   if (lane.must_verify) [[unlikely]] {
     lane.must_verify = false;
     const Fingerprint expected = *lane.position.last_read;
-    if (message.offset == expected.offset && Fingerprint::of(message) != expected) {
+    if (records[0].offset == expected.offset && Fingerprint::of(records[0]) != expected) {
       lane.trouble = Lane::Trouble::Replaced;
       return interrupt(lane);
     }
   }
-  if (message.offset < lane.position.offset) return;
+  while (!records.empty() && records[0].offset < lane.position.offset) records = records.subspan(1);
+  if (records.empty()) return;
   const int64_t stop = lane.feed->bounds().stop.value_or(INT64_MAX);
-  if (message.offset < stop) run_.add(message, needs_);
-  lane.position.offset = std::min(message.offset + 1, stop);
+  lane.position.offset = std::min(records.back().offset + 1, stop);
+  while (!records.empty() && records.back().offset >= stop)
+    records = records.first(records.size() - 1);
+  if (run_.size() == 0)
+    run_.reserve(last_run_records_ * 9 / 8, std::min(last_run_bytes_, kRunBytes) * 9 / 8);
+  run_.add(records, needs_);
   if (lane.position.offset == stop) return flush(stop);
   if (run_.bytes() >= kRunBytes) flush();
 }
 
-void Fetcher::accept_event(Lane& lane, const rd_kafka_message_t& event) {
-  if (event.err == RD_KAFKA_RESP_ERR__PARTITION_EOF) {
-    // The offsets since the last record hold markers, aborted records or nothing.
-    const int64_t end = std::min(event.offset, lane.feed->bounds().stop.value_or(INT64_MAX));
-    if (end >= lane.position.offset) {
-      lane.position.offset = end;
-      return flush(end);
-    }
-    // It ends between the record to compare and the next offset, which it must then refuse.
-    lane.must_verify = false;
-    return interrupt(lane);
+void Fetcher::reach_end(Lane& lane, int64_t end) {
+  // The offsets since the last record hold markers, aborted records or nothing.
+  end = std::min(end, lane.feed->bounds().stop.value_or(INT64_MAX));
+  if (end >= lane.position.offset) {
+    lane.position.offset = end;
+    return flush(end);
   }
+  // It ends between the record to compare and the next offset, which it must then refuse.
+  lane.must_verify = false;
+  interrupt(lane);
+}
+
+void Fetcher::accept_event(Lane& lane, const rd_kafka_message_t& event) {
+  if (event.err == RD_KAFKA_RESP_ERR__PARTITION_EOF) return reach_end(lane, event.offset);
   flush();
   if (event.err == RD_KAFKA_RESP_ERR__AUTO_OFFSET_RESET) {
     lane.trouble = Lane::Trouble::OutOfRange;
@@ -234,7 +326,10 @@ void Fetcher::flush(std::optional<int64_t> end) {
   if (run_.size() > 0) {
     lane.position.last_read = run_.fingerprint(run_.size() - 1);
     lane.may_skip_ahead = false;
+    last_run_records_ = run_.size();
+    last_run_bytes_ = run_.values.text().size();
   }
+  if (!end && lane.leader) end = lane.direct_end;
   if (!end) {
     // As of the last response. Waiting for the event at the end would take another fetch.
     int64_t first = 0;
@@ -249,13 +344,13 @@ void Fetcher::flush(std::optional<int64_t> end) {
     interrupt(lane);
   } else if (held >= share_bytes()) {
     lane.drops_messages |= all_held >= kMostBytes;
-    unsettled_.emplace_back(lane.topic, feed.partition().number);
+    unsettled_.push_back(key_of(feed));
   }
 }
 
 void Fetcher::interrupt(Lane& lane) {
   lane.drops_messages = true;
-  unsettled_.emplace_back(lane.topic, lane.feed->partition().number);
+  unsettled_.push_back(key_of(*lane.feed));
 }
 
 size_t Fetcher::share_bytes() const { return share_of(lanes_.size()); }
@@ -274,15 +369,30 @@ void Fetcher::start(Lane& lane) {
   const TopicPartition& partition = lane.feed->partition();
   lane.must_verify &= lane.position.last_read.has_value();
   const int64_t offset = lane.must_verify ? lane.position.last_read->offset : lane.position.offset;
-  if (rd_kafka_consume_start_queue(lane.topic, partition.number, offset, queue_.get()) != 0) {
+  if (direct_ && !lane.leader && reading_.clock.steady_ns() >= lane.direct_again_ns) {
+    lane.leader = leaders_.of(partition);
+    if (!lane.leader) begin_detour(lane);
+  }
+  if (lane.leader) {
+    direct_->start(key_of(*lane.feed), *lane.leader, offset);
+  } else if (rd_kafka_consume_start_queue(lane.topic, partition.number, offset, queue_.get()) !=
+             0) {
     client_.check(rd_kafka_last_error(), "read " + partition.shown());
   }
   lane.is_fetching = true;
   lane.drops_messages = false;
 }
 
+void Fetcher::begin_detour(Lane& lane) {
+  const int64_t length_ms = kFirstDetourMs << std::min(lane.detours++, kMostDoublings);
+  lane.direct_again_ns = reading_.clock.steady_ns() + length_ms * kNanosPerMilli;
+  lane.leader.reset();
+  lane.client_reads = false;
+}
+
 void Fetcher::stop(Lane& lane) {
   if (!std::exchange(lane.is_fetching, false)) return;
+  if (lane.leader) return direct_->stop(key_of(*lane.feed), *lane.leader);
   rd_kafka_consume_stop(lane.topic, lane.feed->partition().number);
 }
 

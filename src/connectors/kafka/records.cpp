@@ -1,7 +1,5 @@
 #include "connectors/kafka/records.h"
 
-#include <librdkafka/rdkafka.h>
-
 #include "base/clock.h"
 #include "base/hash.h"
 #include "data/bytes.h"
@@ -11,40 +9,14 @@ namespace {
 
 constexpr uint8_t kMarkVersion = 1;
 
-std::string_view text_at(const void* data, size_t size) {
-  return {static_cast<const char*>(data), size};
-}
-
 uint64_t hash_of(std::string_view value, Timestamp time) { return stable_hash(value) ^ mix(time); }
 
-void add_message(const void* data, size_t size, Messages& out) {
-  if (data) {
-    out.add(text_at(data, size));
+void add_message(std::optional<std::string_view> message, Messages& out) {
+  if (message) {
+    out.add(*message);
   } else {
     out.add_null();
   }
-}
-
-void add_headers(const rd_kafka_message_t& message, Messages& out) {
-  rd_kafka_headers_t* headers = nullptr;
-  rd_kafka_message_headers(&message, &headers);
-  const char* name = nullptr;
-  const void* value = nullptr;
-  size_t size = 0;
-  for (size_t i = 0; headers && !rd_kafka_header_get_all(headers, i, &name, &value, &size); ++i) {
-    put_text(out.open_message(), name);
-    put_number(out.open_message(), value != nullptr);
-    put_text(out.open_message(), text_at(value, value ? size : 0));
-  }
-  out.end_message();
-}
-
-int32_t leader_epoch_of([[maybe_unused]] const rd_kafka_message_t& message) {
-#if RD_KAFKA_VERSION >= 0x020100ff
-  return rd_kafka_message_leader_epoch(&message);
-#else
-  return -1;
-#endif
 }
 
 template <typename T>
@@ -58,9 +30,14 @@ void append_all(const Messages& from, Messages& to) {
 
 }  // namespace
 
-Fingerprint Fingerprint::of(const rd_kafka_message_t& message) {
-  return {message.offset, hash_of(text_at(message.payload, message.len),
-                                  rd_kafka_message_timestamp(&message, nullptr))};
+void put_header(std::string& out, std::string_view name, std::optional<std::string_view> value) {
+  put_text(out, name);
+  put_number(out, value.has_value());
+  put_text(out, value.value_or(""));
+}
+
+Fingerprint Fingerprint::of(const RecordView& record) {
+  return {record.offset, hash_of(record.value.value_or(""), record.timestamp)};
 }
 
 SplitPosition LogPosition::stored() const {
@@ -86,17 +63,25 @@ Fingerprint Records::fingerprint(size_t index) const {
   return {offsets[index], hash_of(values[index], timestamps[index])};
 }
 
-void Records::add(const rd_kafka_message_t& message, RecordNeeds needs) {
+void Records::reserve(size_t records, size_t value_bytes) {
+  offsets.reserve(records);
+  timestamps.reserve(records);
+  values.reserve(records, value_bytes);
+}
+
+void Records::add(std::span<const RecordView> records, RecordNeeds needs) {
   if (offsets.empty()) fetched_ns = SystemClock().steady_ns();
-  rd_kafka_timestamp_type_t timestamp_type{};
-  offsets.push_back(message.offset);
-  timestamps.push_back(rd_kafka_message_timestamp(&message, &timestamp_type));
-  add_message(message.payload, message.len, values);
-  null_values += message.payload ? 0 : 1;
-  if (needs.keys) add_message(message.key, message.key_len, keys);
-  if (needs.headers) add_headers(message, headers);
-  if (needs.timestamp_types) timestamp_types.push_back(timestamp_type);
-  if (needs.leader_epochs) leader_epochs.push_back(leader_epoch_of(message));
+  for (const RecordView& record : records) {
+    offsets.push_back(record.offset);
+    timestamps.push_back(record.timestamp);
+    add_message(record.value, values);
+    null_values += record.value ? 0 : 1;
+    if (needs.keys) add_message(record.key, keys);
+    if (needs.headers) headers.add(record.headers);
+    if (needs.timestamp_types)
+      timestamp_types.push_back(static_cast<uint8_t>(record.timestamp_type));
+    if (needs.leader_epochs) leader_epochs.push_back(record.leader_epoch);
+  }
 }
 
 void Records::append(const Records& later) {

@@ -2,22 +2,38 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "formats/message_format.h"
 #include "runtime/source.h"
 
-struct rd_kafka_message_s;
-
 namespace weir {
+
+enum class TimestampType : uint8_t { None, Create, LogAppend };
+
+// A record in memory that is another's.
+struct RecordView {
+  int64_t offset = 0;
+  Timestamp timestamp = -1;
+  std::optional<std::string_view> key;
+  std::optional<std::string_view> value;
+  std::string_view headers;  // As put_header() writes them, if they are needed.
+  int32_t leader_epoch = -1;
+  TimestampType timestamp_type = TimestampType::None;
+};
+
+// Its name, whether it has a value, and that.
+void put_header(std::string& out, std::string_view name, std::optional<std::string_view> value);
 
 // Tells a record from another that later has its offset, in a topic that was made again.
 struct Fingerprint {
   int64_t offset = 0;
   uint64_t hash = 0;
 
-  static Fingerprint of(const rd_kafka_message_s& message);
+  static Fingerprint of(const RecordView& record);
   bool operator==(const Fingerprint&) const = default;
 };
 
@@ -47,8 +63,8 @@ struct Records {
   Messages values;
   size_t null_values = 0;
   Messages keys;
-  Messages headers;                      // Per header: its name, whether it has a value, and that.
-  std::vector<uint8_t> timestamp_types;  // rd_kafka_timestamp_type_t.
+  Messages headers;
+  std::vector<uint8_t> timestamp_types;  // TimestampType.
   std::vector<int32_t> leader_epochs;    // -1 for none.
   int64_t fetched_ns = 0;                // Of the first, by the system's steady clock.
   LogPosition next;                      // May be past offsets that hold nothing to read.
@@ -60,7 +76,8 @@ struct Records {
   }
   Fingerprint fingerprint(size_t index) const;
 
-  void add(const rd_kafka_message_s& message, RecordNeeds needs);
+  void reserve(size_t records, size_t value_bytes);
+  void add(std::span<const RecordView> records, RecordNeeds needs);
   void append(const Records& later);
 };
 

@@ -16,17 +16,17 @@ class JsonDecoder final : public Decoder {
       : options_(options), staged_(row), shapes_(staged_, options), reader_(options) {}
 
   DecodedChunk decode(const Chunk& chunk) override {
-    std::span<const uint32_t> ends = find_line_ends(chunk);
-    ChunkBuilder out(chunk, staged_.type(), ends.size() + 1, options_.ignore_errors);
+    const size_t expected_rows = chunk.message_ends.empty()
+                                     ? std::min(chunk.limit, chunk.text.size()) / bytes_per_line_
+                                     : chunk.message_ends.size();
+    ChunkBuilder out(chunk, staged_.type(), expected_rows + 1, options_.ignore_errors);
     staged_.bind(out.rows(), chunk.buffer);
 
     RecordStart next;
-    while (!ends.empty() && !out.stopped()) {
-      const auto block_ends = ends.first(std::min(ends.size(), StagedColumn::kBlockLines));
-      decode_block({chunk.text.data(), next.offset, block_ends}, next.line, out);
-      next.offset = block_ends.back() + 1;
-      next.line += block_ends.size();
-      ends = ends.subspan(block_ends.size());
+    if (chunk.message_ends.empty()) {
+      decode_lines(chunk, next, out);
+    } else {
+      decode_blocks(chunk.text.data(), 0, chunk.message_ends, next, out);
     }
     const bool has_unended_line = next.offset < std::min(chunk.limit, chunk.text.size());
     if (has_unended_line && chunk.ends_input && !out.stopped()) {
@@ -37,16 +37,37 @@ class JsonDecoder final : public Decoder {
   }
 
  private:
-  // The newline of each line that starts before the limit.
-  std::span<const uint32_t> find_line_ends(const Chunk& chunk) {
-    if (!chunk.message_ends.empty()) return chunk.message_ends;
-    if (chunk.limit == 0) return {};
-    const size_t last = std::min(chunk.text.find('\n', chunk.limit - 1), chunk.text.size());
-    const auto ends = index_.find_newlines(chunk.text.substr(0, last));
-    return last == chunk.text.size() ? ends.first(ends.size() - 1) : ends;
+  // Those that start before the limit and end in a newline. They are found about a block at a time,
+  // and so are still in the nearest cache when they are read.
+  void decode_lines(const Chunk& chunk, RecordStart& next, ChunkBuilder& out) {
+    constexpr size_t kMostBytes = 16 << 10;
+    const size_t limit = std::min(chunk.limit, chunk.text.size());
+    while (next.offset < limit && !out.stopped()) {
+      const size_t reach = std::clamp<size_t>(StagedColumn::kBlockLines * bytes_per_line_,
+                                              kMostBytes / 4, kMostBytes);
+      const size_t last = chunk.text.find('\n', std::min(next.offset + reach, limit) - 1);
+      auto ends = index_.find_newlines(chunk.text.substr(0, last).substr(next.offset));
+      if (last == chunk.text.npos) ends = ends.first(ends.size() - 1);
+      decode_blocks(chunk.text.data(), next.offset, ends, next, out);
+      if (last == chunk.text.npos) break;
+    }
+    if (next.line > 0)
+      bytes_per_line_ = std::max<size_t>(size_t{next.offset} * 15 / 16 / next.line, 1);
   }
 
-  void decode_block(const LineBlock& block, uint32_t first_line, ChunkBuilder& out) {
+  // `ends` count from `base`.
+  void decode_blocks(const char* text, uint32_t base, std::span<const uint32_t> ends,
+                     RecordStart& next, ChunkBuilder& out) {
+    while (!ends.empty() && !out.stopped()) {
+      const auto block_ends = ends.first(std::min(ends.size(), StagedColumn::kBlockLines));
+      decode_block({text + base, next.offset - base, block_ends}, base, next.line, out);
+      next.offset = base + block_ends.back() + 1;
+      next.line += block_ends.size();
+      ends = ends.subspan(block_ends.size());
+    }
+  }
+
+  void decode_block(const LineBlock& block, uint32_t base, uint32_t first_line, ChunkBuilder& out) {
     size_t done = 0;
     const auto commit_until = [&](size_t end) {
       if (done == end) return;
@@ -55,8 +76,8 @@ class JsonDecoder final : public Decoder {
     };
     for (const auto [offset, line] : shapes_.read(block)) {
       commit_until(line);
-      reader_.read({block.text + offset, block.ends[line] - offset}, {offset, first_line + line},
-                   out);
+      reader_.read({block.text + offset, block.ends[line] - offset},
+                   {base + offset, first_line + line}, out);
       if (out.stopped()) return;
       done = line + 1;
     }
@@ -68,6 +89,7 @@ class JsonDecoder final : public Decoder {
   StagedColumn staged_;
   ShapeSet shapes_;
   JsonLineReader reader_;
+  size_t bytes_per_line_ = 64;  // A little under the last chunk's.
 };
 
 }  // namespace

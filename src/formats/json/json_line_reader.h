@@ -11,7 +11,7 @@
 namespace weir {
 
 // Reads any line into any types, and explains what is wrong with a bad one. It defines what a line
-// means: JsonShape may only be faster.
+// means: JsonShape and JsonWalker may only be faster.
 class JsonLineReader {
  public:
   explicit JsonLineReader(JsonReadOptions options) : options_(std::move(options)) {}

@@ -1,127 +1,82 @@
 #include "formats/json/json_shape.h"
 
 #include <algorithm>
+#include <array>
 
-#include "formats/quick_readers.h"
+#include "formats/json/quick_values.h"
 
 namespace weir {
 namespace {
 
-// Both for the rows that a shape enters and for the values that it skips.
-constexpr int kMaxDepth = 32;
-static_assert(2 * kMaxDepth < JsonTree::kMaxDepth);
-
-// Bytes to expect, compared sixteen at a time.
-class Literal {
- public:
-  explicit Literal(std::string_view text)
-      : text_(text), head_(head_of(text)), head_lanes_((1U << std::min(size(), kWideBytes)) - 1) {}
-
-  size_t size() const { return text_.size(); }
-
-  // Stops at the first difference, and so never reads far past a newline.
-  bool is_at(const char* at) const {
-    if (head_lanes_ & ~lanes_of(load_unaligned<WideBytes>(at) == head_)) return false;
-    if (size() <= kWideBytes) [[likely]]
-      return true;
-    for (size_t checked = kWideBytes; checked < size(); checked += kWideBytes) {
-      const size_t from = std::min(checked, size() - kWideBytes);
-      const auto expected = load_unaligned<WideBytes>(text_.data() + from);
-      if (lanes_of(load_unaligned<WideBytes>(at + from) == expected) != 0xFFFF) return false;
-    }
-    return true;
-  }
-
- private:
-  static WideBytes head_of(std::string_view text) {
-    char head[kWideBytes] = {};
-    text.copy(head, kWideBytes);
-    return load_unaligned<WideBytes>(head);
-  }
-
-  std::string_view text_;
-  WideBytes head_;
-  uint32_t head_lanes_;
+// The lines that a step has yet to read, and where it notes that it began in each.
+struct Pass {
+  const char* text;
+  std::span<LineCursor> cursors;
+  const BytePattern& pattern;
+  uint32_t* starts;
 };
 
-// Moves each cursor past `prefix` and then past what `read` takes, and keeps those that could.
+// Moves each cursor past the pattern and then past what `read` takes, and keeps those that could.
 template <typename Read>
-[[gnu::noinline]] std::span<LineCursor> advance(const char* text, std::span<LineCursor> cursors,
-                                                std::string_view prefix, const Read read) {
-  const Literal literal(prefix);
-  LineCursor* kept = cursors.data();
-  for (const LineCursor cursor : cursors) {
-    const char* at = text + cursor.offset;
-    if (!literal.is_at(at)) [[unlikely]]
+[[gnu::noinline]] std::span<LineCursor> advance(const Pass pass, const Read read) {
+  const BytePattern::Lanes first = pass.pattern.lanes()[0];
+  const std::span<const BytePattern::Lanes> others = std::span(pass.pattern.lanes()).subspan(1);
+  const size_t size = pass.pattern.size();
+  const auto fits = [&](const char* at) {
+    if (!first.fit(at)) return false;
+    for (const BytePattern::Lanes& lanes : others) {
+      if (!lanes.fit(at += kWideBytes)) return false;
+    }
+    return true;
+  };
+  LineCursor* kept = pass.cursors.data();
+  for (const LineCursor cursor : pass.cursors) {
+    const char* at = pass.text + cursor.offset;
+    if (!fits(at)) [[unlikely]]
       continue;
-    at = read(at + literal.size(), cursor.line);
+    pass.starts[cursor.line] = cursor.offset;
+    at = read(at + size, cursor.line);
     if (!at) [[unlikely]]
       continue;
-    *kept++ = {static_cast<uint32_t>(at - text), cursor.line};
+    kept->offset = static_cast<uint32_t>(at - pass.text);
+    kept++->line = cursor.line;
   }
-  return {cursors.data(), kept};
+  return {pass.cursors.data(), kept};
 }
 
-bool continues_number(char c) { return c != ',' && (c == '.' || (c | 0x20) == 'e'); }
-
-const char* skip_integer(const char* at) {
-  const int count = count_digits(at);
-  if (is_usual_whole(at, count) && !continues_number(at[count])) [[likely]]
-    return at + count;
-  return skip_json_value(at, kMaxDepth);
-}
-
-// The closing quote of the string at `at`, if that is plain ASCII.
-[[gnu::always_inline]] inline const char* end_of_plain_string(const char* at) {
-  if (*at != '"') return nullptr;
-  const char* end = skip_plain_characters(at + 1);
-  return *end == '"' ? end : nullptr;
-}
-
-const char* skip_value(const char* at) {
-  const char* end = end_of_plain_string(at);
-  return end ? end + 1 : skip_json_value(at, kMaxDepth);
-}
-
-[[gnu::noinline]] const char* read_scalar(const char* at, StagedColumn& column, uint32_t line) {
-  JsonToken token;
-  at = scan_json_scalar(at, token);
-  if (!at || loses_fraction(column.type(), token)) return nullptr;
-  if (token.kind == JsonKind::Null) {
-    column.set_null(line);
-    return at;
-  }
-  return convert_json_scalar(column.type(), token, column.value(line), column.arena()) ? at
-                                                                                       : nullptr;
-}
-
-std::span<LineCursor> read_strings(const char* text, std::span<LineCursor> cursors,
-                                   std::string_view prefix, StagedColumn& column) {
+std::span<LineCursor> read_strings(const Pass& pass, StagedColumn& column) {
   auto* values = column.values<StringView>();
   bool points_into_text = false;
-  cursors = advance(text, cursors, prefix, [&, values](const char* at, uint32_t line) {
-    const char* end = end_of_plain_string(at);
-    if (!end) [[unlikely]]
-      return read_scalar(at, column, line);
-    const size_t size = end - at - 1;
-    if (size > StringView::kInlineBytes) points_into_text = true;
-    values[line] = StringView::from_padded(at + 1, size);
-    return end + 1;
+  const auto cursors = advance(pass, [&, values](const char* at, uint32_t line) {
+    return stage_string(at, column, line, values[line], points_into_text);
   });
   if (points_into_text) column.retain_text();
   return cursors;
 }
 
 template <typename Quick>
-std::span<LineCursor> read_numbers(const char* text, std::span<LineCursor> cursors,
-                                   std::string_view prefix, StagedColumn& column, Quick quick) {
+std::span<LineCursor> read_numbers(const Pass& pass, StagedColumn& column, Quick quick) {
   auto* values = column.values<typename Quick::Value>();
-  return advance(text, cursors, prefix, [&column, values, quick](const char* at, uint32_t line) {
-    const char* end = quick(at, values[line]);
-    if (end && !continues_number(*end)) [[likely]]
-      return end;
-    return read_scalar(at, column, line);
+  return advance(pass, [&column, values, quick](const char* at, uint32_t line) {
+    return stage_number(at, column, line, values[line], quick);
   });
+}
+
+// `text` is moved on by the value's offset from where its step began.
+[[gnu::noinline]] void capture(const char* text, const uint32_t* starts,
+                               std::span<const LineCursor> cursors, size_t width,
+                               StagedColumn& column) {
+  const auto each_line = [&]<typename T>(T* values, auto take) {
+    for (const LineCursor cursor : cursors) values[cursor.line] = take(text + starts[cursor.line]);
+  };
+  if (column.type().is_text()) {
+    if (width > StringView::kInlineBytes) column.retain_text();
+    each_line(column.values<StringView>(),
+              [=](const char* at) { return StringView::from_padded(at, width); });
+  } else {
+    const auto count = static_cast<int>(width);
+    each_line(column.values<int64_t>(), [=](const char* at) { return value_of_digits(at, count); });
+  }
 }
 
 }  // namespace
@@ -131,7 +86,7 @@ class JsonShape::Learner {
   Learner(std::string_view line, const JsonReadOptions& options) : rest_(line), options_(options) {}
 
   bool add_object(const JsonTreeNode& object, StagedColumn& row, int depth) {
-    if (depth == kMaxDepth) return false;
+    if (depth == kMostQuickDepth) return false;
     std::vector<const JsonTreeNode*> members(row.type().fields().size());
     match_members(object, row.type().fields(), members.data());
     for (size_t i = 0; i < members.size(); ++i) {
@@ -143,7 +98,7 @@ class JsonShape::Learner {
          member = member->end()) {
       const size_t field = std::ranges::find(members, member) - members.begin();
       if (field == members.size()) {
-        add_step(member->value, nullptr);
+        add_value(member->value, nullptr);
       } else if (!add_wanted(*member, row.child(field), depth)) {
         return false;
       }
@@ -153,13 +108,14 @@ class JsonShape::Learner {
 
   JsonShape finish() {
     shape_.suffix_ = rest_;
+    shape_.plan_steps();
     return std::move(shape_);
   }
 
  private:
   bool add_wanted(const JsonTreeNode& node, StagedColumn& column, int depth) {
     if (!column.type().is_nested()) {
-      add_step(node.value, &column);
+      add_value(node.value, &column);
       return !node.is_container();
     }
     if (node.value.kind == JsonKind::Null) {
@@ -170,11 +126,13 @@ class JsonShape::Learner {
            add_object(node, column, depth + 1);
   }
 
-  void add_step(const JsonToken& value, StagedColumn* column) {
+  void add_value(const JsonToken& value, StagedColumn* column) {
     const size_t quote = value.kind == JsonKind::String ? 1 : 0;
     const size_t start = value.text.data() - quote - rest_.data();
-    shape_.steps_.push_back({std::string(rest_.substr(0, start)), column, value.kind});
-    rest_.remove_prefix(start + value.text.size() + 2 * quote);
+    const std::string_view written = rest_.substr(start, value.text.size() + 2 * quote);
+    shape_.values_.push_back(
+        {std::string(rest_.substr(0, start)), column, value.kind, Form::of(written, column)});
+    rest_.remove_prefix(start + written.size());
   }
 
   std::string_view rest_;  // After the last value so far.
@@ -191,12 +149,70 @@ std::optional<JsonShape> JsonShape::learn(std::string_view line, const JsonTreeN
   return learner.finish();
 }
 
-std::span<LineCursor> JsonShape::read(const char* text, std::span<LineCursor> cursors) const {
-  for (const Step& step : steps_) {
-    cursors = read_step(step, text, cursors);
-    if (cursors.empty()) return cursors;
+JsonShape::Form JsonShape::Form::of(std::string_view value, const StagedColumn* column) {
+  const bool is_quoted = value.starts_with('"');
+  if (is_quoted && (!column || column->type().is_text())) {
+    const bool is_plain = end_of_plain_string(value.data()) == &value.back();
+    return is_plain ? Form{Kind::Text, value.size() - 2} : Form();
   }
-  cursors = advance(text, cursors, suffix_, [](const char* at, uint32_t) { return at; });
+  if (is_quoted) value = value.substr(1, value.size() - 2);
+  const int count = count_digits(value.data());
+  if (std::cmp_not_equal(count, value.size()) || !is_usual_whole(value.data(), count)) return {};
+  // Any number of that many digits must fit.
+  if (column && (!column->type().is_integer() ||
+                 kNarrowPowersOfTen[count] > INT64_MAX >> (64 - column->type().integer_bits())))
+    return {};
+  return {is_quoted ? Kind::QuotedDigits : Kind::Digits, value.size()};
+}
+
+void JsonShape::plan_steps() {
+  steps_.assign(1, {});
+  for (size_t i = 0; i < values_.size(); ++i) {
+    const auto& [prefix, column, seen, form] = values_[i];
+    Step& step = steps_.back();
+    step.pattern.add_literal(prefix);
+    if (form.kind == Form::Kind::Any) {
+      step.value = i;
+      steps_.emplace_back();
+      continue;
+    }
+    const std::string_view quote = form.kind == Form::Kind::Digits ? "" : "\"";
+    step.pattern.add_literal(quote);
+    if (column) step.captures.push_back({column, step.pattern.size(), form.width});
+    form.kind == Form::Kind::Text ? step.pattern.add_text(form.width)
+                                  : step.pattern.add_digits(form.width);
+    step.pattern.add_literal(quote);
+  }
+  steps_.back().pattern.add_literal(suffix_);
+}
+
+bool JsonShape::loosen(const char* at) {
+  // It stops at the first difference, and so never passes a newline.
+  const auto skip = [&](std::string_view literal) {
+    return std::ranges::all_of(literal, [&](char c) { return *at++ == c; });
+  };
+  std::vector<Form*> varying;
+  for (Value& value : values_) {
+    const char* end = skip(value.prefix) ? skip_value(at) : nullptr;
+    if (!end) return false;
+    if (value.form != Form() && value.form != Form::of({at, end}, value.column))
+      varying.push_back(&value.form);
+    at = end;
+  }
+  if (!skip(suffix_) || varying.empty()) return false;
+  for (Form* form : varying) *form = {};
+  plan_steps();
+  return true;
+}
+
+std::span<LineCursor> JsonShape::read(const char* text, std::span<LineCursor> cursors) const {
+  std::array<uint32_t, StagedColumn::kBlockLines> starts;
+  for (const Step& step : steps_) {
+    cursors = read_step(step, text, cursors, starts.data());
+    if (cursors.empty()) return cursors;
+    for (const auto& [column, offset, width] : step.captures)
+      capture(text + offset, starts.data(), cursors, width, *column);
+  }
   for (StagedColumn* column : absent_) {
     for (const LineCursor cursor : cursors) column->set_null(cursor.line);
   }
@@ -204,21 +220,22 @@ std::span<LineCursor> JsonShape::read(const char* text, std::span<LineCursor> cu
 }
 
 std::span<LineCursor> JsonShape::read_step(const Step& step, const char* text,
-                                           std::span<LineCursor> cursors) {
-  const auto each_line = [&](auto read) { return advance(text, cursors, step.prefix, read); };
-  if (!step.column) {
-    if (step.seen == JsonKind::Integer) {
-      return each_line([](const char* at, uint32_t) { return skip_integer(at); });
-    }
-    return each_line([](const char* at, uint32_t) { return skip_value(at); });
+                                           std::span<LineCursor> cursors, uint32_t* starts) const {
+  const Pass pass{text, cursors, step.pattern, starts};
+  if (!step.value) return advance(pass, [](const char* at, uint32_t) { return at; });
+  const Value& value = values_[*step.value];
+  if (!value.column) {
+    if (value.seen == JsonKind::Integer)
+      return advance(pass, [](const char* at, uint32_t) { return skip_integer(at); });
+    return advance(pass, [](const char* at, uint32_t) { return skip_value(at); });
   }
-  StagedColumn& column = *step.column;
-  if (column.type().is_text()) return read_strings(text, cursors, step.prefix, column);
-  const bool is_number = visit_quick_reader(column.type(), [&](auto quick) {
-    cursors = read_numbers(text, cursors, step.prefix, column, quick);
-  });
+  StagedColumn& column = *value.column;
+  if (column.type().is_text()) return read_strings(pass, column);
+  const bool is_number = visit_quick_reader(
+      column.type(), [&](auto quick) { cursors = read_numbers(pass, column, quick); });
   if (is_number) return cursors;
-  return each_line([&](const char* at, uint32_t line) { return read_scalar(at, column, line); });
+  return advance(pass,
+                 [&](const char* at, uint32_t line) { return stage_scalar(at, column, line); });
 }
 
 }  // namespace weir

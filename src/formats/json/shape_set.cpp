@@ -14,7 +14,7 @@ constexpr int kLongestPause = 64;
 
 // Whether so many lines of a block pay for a pass over it.
 bool is_worth_a_shape(size_t lines, const LineBlock& block) {
-  return lines * 32 >= block.ends.size();
+  return lines * 8 >= block.ends.size();
 }
 
 }  // namespace
@@ -35,18 +35,40 @@ std::span<const LineCursor> ShapeSet::read(const LineBlock& block) {
     learn(block);
   }
   rank();
+  shapeless_lines_ = unread_count_;
+  if (walker_) walk(block);
   return {unread_.data(), unread_count_};
 }
 
+void ShapeSet::walk(const LineBlock& block) {
+  for (const LineCursor cursor : std::span(unread_.data(), std::exchange(unread_count_, 0))) {
+    if (walker_->read(block.text + cursor.offset, cursor.line)) continue;
+    row_.clear_null(cursor.line);
+    unread_[unread_count_++] = cursor;
+  }
+}
+
 void ShapeSet::apply(Entry& entry, const LineBlock& block) {
+  entry.fitted = read_with(entry.shape, block);
+  // A rare value of another width is not worth a slower shape.
+  while (unread_count_ * 32 >= block.ends.size() &&
+         entry.shape.loosen(block.text + pick_unread().offset))
+    entry.fitted += read_with(entry.shape, block);
+  entry.poor_blocks = is_worth_a_shape(entry.fitted, block) ? 0 : entry.poor_blocks + 1;
+}
+
+// A scattered choice finds what is common first, whatever pattern the lines come in.
+LineCursor ShapeSet::pick_unread() { return unread_[mix(picks_++) % unread_count_]; }
+
+// Returns how many lines fit.
+size_t ShapeSet::read_with(const JsonShape& shape, const LineBlock& block) {
   std::array<LineCursor, StagedColumn::kBlockLines> cursors;
   std::copy_n(unread_.begin(), unread_count_, cursors.begin());
-  std::span<LineCursor> fitted = entry.shape.read(block.text, {cursors.data(), unread_count_});
-  entry.fitted = fitted.size();
-  entry.poor_blocks = is_worth_a_shape(fitted.size(), block) ? 0 : entry.poor_blocks + 1;
+  std::span<LineCursor> fitted = shape.read(block.text, {cursors.data(), unread_count_});
+  const size_t count = fitted.size();
 
   const std::span<LineCursor> tried(unread_.data(), std::exchange(unread_count_, 0));
-  if (fitted.size() == tried.size()) return;
+  if (count == tried.size()) return count;
   for (const LineCursor cursor : tried) {
     if (!fitted.empty() && fitted.front().line == cursor.line) {
       fitted = fitted.subspan(1);
@@ -55,11 +77,11 @@ void ShapeSet::apply(Entry& entry, const LineBlock& block) {
       unread_[unread_count_++] = cursor;
     }
   }
+  return count;
 }
 
 void ShapeSet::learn(const LineBlock& block) {
-  // A scattered choice finds common shapes first, whatever pattern the lines come in.
-  const LineCursor example = unread_[mix(lessons_++) % unread_count_];
+  const LineCursor example = pick_unread();
   const size_t size = block.ends[example.line] - example.offset;
   const char* line = block.text + example.offset;
   std::optional<JsonShape> shape;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "formats/json/json_shape.h"
+#include "formats/json/json_walker.h"
 
 namespace weir {
 
@@ -17,14 +18,18 @@ struct LineBlock {
 };
 
 // The few shapes that fit an input lately. It learns from lines that fit none, forgets shapes that
-// have stopped fitting, and tries less and less often on an input that has no shape.
+// have stopped fitting, and tries less and less often on an input that has no shape. Lines that fit
+// none go to a walker.
 class ShapeSet {
  public:
-  ShapeSet(StagedColumn& row, JsonReadOptions options) : row_(row), options_(std::move(options)) {}
+  ShapeSet(StagedColumn& row, JsonReadOptions options)
+      : row_(row), options_(std::move(options)), walker_(JsonWalker::make(row, options_)) {}
 
   // Stages every line that it can. Returns the others in order, valid until the next call.
   // Requires: the block has at most StagedColumn::kBlockLines lines.
   std::span<const LineCursor> read(const LineBlock& block);
+  // How many lines of the last block fitted no shape.
+  size_t shapeless_lines() const { return shapeless_lines_; }
 
  private:
   struct Entry {
@@ -34,16 +39,21 @@ class ShapeSet {
   };
 
   void apply(Entry& entry, const LineBlock& block);
+  size_t read_with(const JsonShape& shape, const LineBlock& block);
+  LineCursor pick_unread();
   void learn(const LineBlock& block);
   void rank();
+  void walk(const LineBlock& block);
 
   StagedColumn& row_;
   JsonReadOptions options_;
+  std::optional<JsonWalker> walker_;
   JsonTree tree_;
   std::vector<Entry> entries_;  // The best first.
   std::array<LineCursor, StagedColumn::kBlockLines> unread_;
   size_t unread_count_ = 0;
-  size_t lessons_ = 0;
+  size_t shapeless_lines_ = 0;
+  size_t picks_ = 0;
   int pause_blocks_ = 0;  // Until the next lesson.
   int next_pause_blocks_ = 0;
 };

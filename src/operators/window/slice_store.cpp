@@ -62,18 +62,11 @@ void SliceStore::add(const Batch& batch, KeyedInput input, std::span<const int64
   row_cells_.resize(batch.rows);
   const uint32_t* slots = row_slots_.data();
   uint32_t* cells = row_cells_.data();
-  std::vector<Slice*> crowded;
+  std::vector<int64_t> crowded;
   for (size_t row = 0; row < slices.size(); ++row) {
-    SliceCache::Entry& cached = cache_[slices[row]];
-    if (cached.number != slices[row]) [[unlikely]] {
-      cached = {slices[row], &open_slice(slices[row])};
-    }
-    Slice& slice = *cached.slice;
-    if (slice.mark_if_dense(slots[row], cells[row])) [[likely]]
-      continue;
-    cells[row] = slice.cell_of(slots[row], cells_);
-    const bool is_crowded = slice.is_crowded(keys_.slot_limit());
-    if (is_crowded && (crowded.empty() || crowded.back() != &slice)) crowded.push_back(&slice);
+    const SliceCache::Entry& cached = cache_[slices[row]];
+    if (cached.number != slices[row] || !cached.marker.mark(slots[row], cells[row])) [[unlikely]]
+      cells[row] = find_cell(slices[row], slots[row], crowded);
   }
   states_.reserve(cells_.cell_limit());
   if (input == KeyedInput::Rows) {
@@ -81,7 +74,24 @@ void SliceStore::add(const Batch& batch, KeyedInput input, std::span<const int64
   } else {
     states_.merge_saved(row_cells_, batch);
   }
-  for (Slice* slice : crowded) densify(*slice);
+  for (const int64_t number : crowded) {
+    densify(open_.at(number));
+    cache_[number] = {};
+  }
+}
+
+[[gnu::noinline]] uint32_t SliceStore::find_cell(int64_t number, uint32_t slot,
+                                                 std::vector<int64_t>& crowded) {
+  SliceCache::Entry& cached = cache_[number];
+  const bool is_new = cached.number != number;
+  if (is_new) cached = {number, &open_slice(number)};
+  Slice& slice = *cached.slice;
+  const size_t reach = slice.dense_reach();
+  const uint32_t cell = slice.cell_of(slot, cells_);
+  if (is_new || slice.dense_reach() != reach) cached.marker = slice.marker();
+  if (slice.is_crowded(keys_.slot_limit()) && (crowded.empty() || crowded.back() != number))
+    crowded.push_back(number);
+  return cell;
 }
 
 // A slice is likely to fill as the one before it did.
@@ -157,10 +167,14 @@ bool SliceStore::sweep(const VisitSlices& visit_taken) {
   }
   // Going down leaves the lowest slots to be used first, which keeps dense slices short.
   const size_t stop = sweep_cursor_ - std::min(sweep_cursor_, kSlotsPerCall);
+  std::vector<uint32_t>& unheld = row_slots_;
+  unheld.resize(kSlotsPerCall);
+  size_t count = 0;
   while (sweep_cursor_ > stop) {
-    const uint32_t slot = --sweep_cursor_;
-    if (!(held_slots_[slot / 64] >> (slot % 64) & 1) && keys_.is_used(slot)) keys_.erase(slot);
+    const uint32_t slot = unheld[count] = --sweep_cursor_;
+    count += !(held_slots_[slot / 64] >> (slot % 64) & 1) & keys_.is_used(slot);
   }
+  keys_.erase(Slots(unheld).first(count));
   if (sweep_cursor_ == 0) {
     held_slots_.clear();
     keys_after_sweep_ = keys_.size();

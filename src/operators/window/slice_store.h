@@ -67,6 +67,7 @@ class SliceStore {
     struct Entry {
       int64_t number = -1;
       Slice* slice = nullptr;
+      Slice::Marker marker;
     };
     Entry& operator[](int64_t number) {
       return entries[static_cast<size_t>(number) % entries.size()];
@@ -74,6 +75,7 @@ class SliceStore {
     std::array<Entry, 256> entries;
   };
 
+  uint32_t find_cell(int64_t number, uint32_t slot, std::vector<int64_t>& crowded);
   Slice& open_slice(int64_t number);
   void densify(Slice& slice);
   void move_entries(Slice& into, const Slice& from);

@@ -1,9 +1,11 @@
-#include "bench/simdjson_loop.h"
+#include "bench/hand_loops.h"
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstdio>
 #include <cstring>
+#include <functional>
 #include <memory>
 #include <stdexcept>
 #include <vector>
@@ -73,30 +75,72 @@ class Windows {
   LoopTotals totals_;
 };
 
-}  // namespace
+constexpr size_t kBlockBytes = 128 << 10;
 
-LoopTotals count_with_simdjson(const std::string& path) {
-  constexpr size_t kBlockBytes = 128 << 10;
+// Hands over whole lines, after which there is padding.
+void for_each_block(const std::string& path, const std::function<void(std::string_view)>& visit) {
   const std::unique_ptr<FILE, int (*)(FILE*)> file(std::fopen(path.c_str(), "r"), std::fclose);
   if (!file) throw std::runtime_error("cannot read " + path);
   std::setvbuf(file.get(), nullptr, _IONBF, 0);
   std::vector<char> block(kBlockBytes + simdjson::SIMDJSON_PADDING);
-  simdjson::ondemand::parser parser;
-  Tickers tickers;
-  Windows windows;
-
   size_t kept = 0;
   while (const size_t count = std::fread(&block[kept], 1, kBlockBytes - kept, file.get())) {
     const size_t whole = std::string_view(block.data(), kept + count).rfind('\n') + 1;
+    visit({block.data(), whole});
+    kept = kept + count - whole;
+    std::memmove(block.data(), &block[whole], kept);
+  }
+}
+
+uint64_t word_at(const char* text) {
+  uint64_t word = 0;
+  std::memcpy(&word, text, sizeof word);
+  return word;
+}
+
+int64_t value_of_digits(uint64_t word) {
+  word = (word & 0x0F0F0F0F0F0F0F0F) * (10 << 8 | 1) >> 8;
+  word = (word & 0x00FF00FF00FF00FF) * (100 << 16 | 1) >> 16;
+  return static_cast<int64_t>((word & 0x0000FFFF0000FFFF) * (uint64_t{10'000} << 32 | 1) >> 32);
+}
+
+size_t bytes_before_quote(uint64_t word) {
+  constexpr uint64_t kOnes = 0x0101010101010101;
+  word ^= kOnes * '"';
+  return std::countr_zero((word - kOnes) & ~word & kOnes << 7) / 8;
+}
+
+}  // namespace
+
+LoopTotals count_with_simdjson(const std::string& path) {
+  simdjson::ondemand::parser parser;
+  Tickers tickers;
+  Windows windows;
+  for_each_block(path, [&](std::string_view lines) {
     simdjson::ondemand::document_stream trades =
-        parser.iterate_many(block.data(), whole, kBlockBytes);
+        parser.iterate_many(lines.data(), lines.size(), kBlockBytes);
     for (auto trade : trades) {
       const int64_t time_ms = trade["time"].get_int64();
       windows.add(time_ms, tickers.number_of(trade["ticker"].get_string()));
     }
-    kept = kept + count - whole;
-    std::memmove(block.data(), &block[whole], kept);
-  }
+  });
+  return windows.finish();
+}
+
+LoopTotals count_trusting_the_layout(const std::string& path) {
+  constexpr size_t kTimeAt = std::string_view(R"({"time":)").size();
+  constexpr size_t kTickerAt = kTimeAt + 13 + std::string_view(R"(,"ticker":")").size();
+  Tickers tickers;
+  Windows windows;
+  for_each_block(path, [&](std::string_view lines) {
+    for (const char* line = lines.begin(); line != lines.end();) {
+      const int64_t time_ms = value_of_digits(word_at(line + kTimeAt) << 24) * 100'000'000 +
+                              value_of_digits(word_at(line + kTimeAt + 5));
+      const char* ticker = line + kTickerAt;
+      windows.add(time_ms, tickers.number_of({ticker, bytes_before_quote(word_at(ticker))}));
+      line = static_cast<const char*>(std::memchr(ticker, '\n', lines.end() - ticker)) + 1;
+    }
+  });
   return windows.finish();
 }
 
