@@ -16,6 +16,7 @@ if(WEIR_PROBE)
 endif()
 add_subdirectory(s4)
 add_subdirectory(compose)
+add_subdirectory(kernels)
 
 # The yardsticks get every instruction of the machine that builds them, so this is not installed.
 set_source_files_properties(hand_loops.cpp PROPERTIES COMPILE_OPTIONS "-O3;-march=native")

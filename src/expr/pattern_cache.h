@@ -11,14 +11,22 @@ namespace weir {
 template <typename Compiled>
 class PatternCache {
  public:
-  PatternCache() = default;
-  PatternCache(const PatternCache&) {}
+  // `is_constant` promises that every text will be the same.
+  explicit PatternCache(bool is_constant = false) : is_constant_(is_constant) {}
+  PatternCache(const PatternCache& other) : is_constant_(other.is_constant_) {}
   PatternCache& operator=(const PatternCache&) = delete;
 
   // Valid until the next call. `settings` go to the constructor, and must be the same every time.
   template <typename... Settings>
   const Compiled& get(std::string_view text, const Settings&... settings) {
-    if (latest_ && text == latest_text_) return *latest_;
+    return latest_ && (is_constant_ || text == latest_text_) ? *latest_ : find(text, settings...);
+  }
+
+ private:
+  static constexpr size_t kCapacity = 32;
+
+  template <typename... Settings>
+  [[gnu::noinline]] const Compiled& find(std::string_view text, const Settings&... settings) {
     auto found = compiled_.find(text);
     if (found == compiled_.end()) {
       if (compiled_.size() == kCapacity) compiled_.clear();
@@ -29,9 +37,7 @@ class PatternCache {
     return *latest_;
   }
 
- private:
-  static constexpr size_t kCapacity = 32;
-
+  bool is_constant_;
   std::map<std::string, Compiled, std::less<>> compiled_;
   std::string_view latest_text_;
   const Compiled* latest_ = nullptr;

@@ -23,62 +23,78 @@ HWY_INLINE uint64_t bits_of(Mask mask) {
   return bits;
 }
 
-HWY_INLINE uint64_t low_bits(uint64_t bits, size_t count) {
-  return count >= kStride ? bits : bits & ((uint64_t{1} << count) - 1);
+// Anything for no bits.
+HWY_INLINE uint32_t lowest_bit(uint64_t bits) {
+#if HWY_ARCH_X86_64 && HWY_TARGET <= HWY_AVX2
+  return _tzcnt_u64(bits);
+#else
+  return std::countr_zero(bits | uint64_t{1} << 63);
+#endif
 }
 
 // Writes whole groups, past the last real offset, since that is cheaper than a branch per bit.
-template <int Group>
+template <int kGroup>
 HWY_INLINE uint32_t* write_offsets(uint64_t bits, uint32_t base, uint32_t* out) {
-  constexpr uint64_t kTopBit = uint64_t{1} << 63;  // Spares the count its branch for zero.
   uint32_t* const end = out + hwy::PopCount(bits);
   do {
 #pragma GCC unroll 16
-    for (int i = 0; i < Group; ++i) {
-      out[i] = base + std::countr_zero(bits | kTopBit);
+    for (int i = 0; i < kGroup; ++i) {
+      out[i] = base + lowest_bit(bits);
       bits &= bits - 1;
     }
-    out += Group;
+    out += kGroup;
   } while (bits != 0);
   return end;
 }
 
-uint32_t* index_newlines(const uint8_t* text, size_t begin, size_t end, uint32_t* out) {
+// `matches` gives the mask of a vector.
+template <int kGroup, typename Matches>
+HWY_INLINE uint32_t* index_in_groups(const uint8_t* text, size_t begin, size_t end, uint32_t* out,
+                                     Matches& matches) {
   const Bytes d;
-  const auto newline = hn::Set(d, '\n');
   for (size_t at = begin; at < end; at += kStride) {
     uint64_t bits = 0;
 #pragma GCC unroll 4
-    for (size_t lane = 0; lane < kStride; lane += hn::Lanes(d)) {
-      bits |= bits_of(hn::Eq(hn::LoadU(d, text + at + lane), newline)) << lane;
-    }
-    out = write_offsets<2>(low_bits(bits, end - at), at, out);
+    for (size_t lane = 0; lane < kStride; lane += hn::Lanes(d))
+      bits |= bits_of(matches(hn::LoadU(d, text + at + lane))) << lane;
+    if (HWY_UNLIKELY(at + kStride > end))
+      return write_offsets<kGroup>(bits & ((uint64_t{1} << (end - at)) - 1), at, out);
+    out = write_offsets<kGroup>(bits, at, out);
   }
   return out;
 }
 
-uint32_t* index_targets(const uint8_t* text, size_t begin, size_t end, ByteIndex::Targets targets,
-                        uint32_t* out, bool& only_ascii) {
+// A group should hold the matches of nearly every stride, and few more.
+template <typename Matches>
+HWY_INLINE uint32_t* index_matches(const ByteIndex::Window& window, Matches matches) {
+  const auto& [text, begin, end, out, usual] = window;
+  if (usual <= 1) return index_in_groups<1>(text, begin, end, out, matches);
+  if (usual <= 2) return index_in_groups<2>(text, begin, end, out, matches);
+  if (usual <= 5) return index_in_groups<6>(text, begin, end, out, matches);
+  if (usual <= 9) return index_in_groups<10>(text, begin, end, out, matches);
+  return index_in_groups<14>(text, begin, end, out, matches);
+}
+
+uint32_t* index_newlines(const ByteIndex::Window& window) {
+  const auto newline = hn::Set(Bytes(), '\n');
+  return index_matches(window, [=](auto bytes) HWY_ATTR { return hn::Eq(bytes, newline); });
+}
+
+uint32_t* index_targets(const ByteIndex::Window& window, ByteIndex::Targets targets,
+                        bool& only_ascii) {
   const Bytes d;
   const auto first = hn::Set(d, targets[0]);
   const auto second = hn::Set(d, targets[1]);
   const auto third = hn::Set(d, targets[2]);
   const auto fourth = hn::Set(d, targets[3]);
   auto seen = hn::Zero(d);
-  for (size_t at = begin; at < end; at += kStride) {
-    uint64_t bits = 0;
-#pragma GCC unroll 4
-    for (size_t lane = 0; lane < kStride; lane += hn::Lanes(d)) {
-      const auto bytes = hn::LoadU(d, text + at + lane);
-      seen = hn::Or(seen, bytes);
-      bits |= bits_of(hn::Or(hn::Or(hn::Eq(bytes, first), hn::Eq(bytes, second)),
-                             hn::Or(hn::Eq(bytes, third), hn::Eq(bytes, fourth))))
-              << lane;
-    }
-    out = write_offsets<12>(low_bits(bits, end - at), at, out);
-  }
+  uint32_t* end = index_matches(window, [&](auto bytes) HWY_ATTR {
+    seen = hn::Or(seen, bytes);
+    return hn::Or(hn::Or(hn::Eq(bytes, first), hn::Eq(bytes, second)),
+                  hn::Or(hn::Eq(bytes, third), hn::Eq(bytes, fourth)));
+  });
   only_ascii &= hn::AllFalse(d, hn::TestBit(seen, hn::Set(d, 0x80)));
-  return out;
+  return end;
 }
 
 }  // namespace weir::HWY_NAMESPACE
@@ -92,33 +108,35 @@ HWY_EXPORT(index_targets);
 
 // Windows keep the memory in step with the matches rather than with the text.
 template <typename Search>
-std::span<const uint32_t> ByteIndex::search_in_windows(size_t size, Search search) {
+std::span<const uint32_t> ByteIndex::search_in_windows(std::string_view text, Search search) {
   constexpr size_t kWindow = 4096;
   constexpr size_t kRoom = kWindow + 64;
   size_t count = 0;
   size_t begin = 0;
   do {
     if (offsets_.size() < count + kRoom) offsets_.resize(count + 2 * kRoom);
-    const size_t end = std::min(begin + kWindow, size);
-    count = search(begin, end, offsets_.data() + count) - offsets_.data();
+    const size_t end = std::min(begin + kWindow, text.size());
+    uint32_t* out = offsets_.data() + count;
+    const size_t found =
+        search(Window{reinterpret_cast<const uint8_t*>(text.data()), begin, end, out, usual_}) -
+        out;
+    if (end - begin == kWindow) usual_ = (found * 64 + kWindow - 1) / kWindow;
+    count += found;
     begin = end;
-  } while (begin < size);
-  offsets_[count] = size;
+  } while (begin < text.size());
+  offsets_[count] = text.size();
   return {offsets_.data(), count + 1};
 }
 
 std::span<const uint32_t> ByteIndex::find_newlines(std::string_view text) {
-  const auto* bytes = reinterpret_cast<const uint8_t*>(text.data());
-  return search_in_windows(text.size(), [&](size_t begin, size_t end, uint32_t* out) {
-    return HWY_DYNAMIC_DISPATCH(index_newlines)(bytes, begin, end, out);
-  });
+  return search_in_windows(
+      text, [](const Window& window) { return HWY_DYNAMIC_DISPATCH(index_newlines)(window); });
 }
 
 std::span<const uint32_t> ByteIndex::find(std::string_view text, Targets targets) {
-  const auto* bytes = reinterpret_cast<const uint8_t*>(text.data());
   only_ascii_ = true;
-  return search_in_windows(text.size(), [&](size_t begin, size_t end, uint32_t* out) {
-    return HWY_DYNAMIC_DISPATCH(index_targets)(bytes, begin, end, targets, out, only_ascii_);
+  return search_in_windows(text, [&](const Window& window) {
+    return HWY_DYNAMIC_DISPATCH(index_targets)(window, targets, only_ascii_);
   });
 }
 

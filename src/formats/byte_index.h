@@ -17,6 +17,15 @@ class ByteIndex {
   // Repeat a byte to look for fewer.
   using Targets = std::array<char, 4>;
 
+  // A part of a search, for the code that is chosen at run time.
+  struct Window {
+    const uint8_t* text;
+    size_t begin;
+    size_t end;
+    uint32_t* out;
+    size_t usual;  // Matches in 64 bytes lately, rounded up.
+  };
+
   std::span<const uint32_t> find_newlines(std::string_view text);
   std::span<const uint32_t> find(std::string_view text, Targets targets);
 
@@ -25,9 +34,10 @@ class ByteIndex {
 
  private:
   template <typename Search>
-  std::span<const uint32_t> search_in_windows(size_t size, Search search);
+  std::span<const uint32_t> search_in_windows(std::string_view text, Search search);
 
   std::vector<uint32_t> offsets_;
+  size_t usual_ = 2;
   bool only_ascii_ = false;
 };
 

@@ -1,12 +1,13 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstdint>
 
+#include "base/wide_bytes.h"
 #include "data/decimal.h"
 #include "data/type.h"
-#include "formats/wide_bytes.h"
 
 // Readers for the usual spellings of numbers, which take eight digits at a time.
 //
@@ -42,7 +43,9 @@ inline int64_t value_of_sixteen_digits(uint64_t first, uint64_t second) {
 #ifdef __SSE2__
   __m128i lanes = _mm_set_epi64x(static_cast<int64_t>(second), static_cast<int64_t>(first));
   lanes = _mm_and_si128(lanes, _mm_set1_epi8(0x0F));
-  lanes = _mm_srli_epi16(_mm_mullo_epi16(lanes, _mm_set1_epi16(10 << 8 | 1)), 8);
+  __m128i tens = _mm_set1_epi16(10 << 8 | 1);
+  asm("" : "+x"(tens));  // Or the compiler spells the product out in five steps.
+  lanes = _mm_srli_epi16(_mm_mullo_epi16(lanes, tens), 8);
   lanes = _mm_madd_epi16(lanes, _mm_set1_epi32(1 << 16 | 100));
   lanes = _mm_madd_epi16(_mm_packs_epi32(lanes, lanes), _mm_set1_epi32(1 << 16 | 10'000));
   const int64_t halves = _mm_cvtsi128_si64(lanes);
@@ -75,6 +78,13 @@ class QuickInteger {
     at = read_magnitude(at + 1, value);
     if (at) value = -value;
     return at;
+  }
+
+  // Quicker, for text of a known size that has no sign.
+  [[gnu::always_inline]] bool read_digits(const char* at, size_t size, Value& value) const {
+    const auto count = static_cast<int>(std::min<size_t>(size, kWideBytes));
+    if (!is_usual_whole(at, count) || count_digits(at) != count) return false;
+    return (value = value_of_digits(at, count)) <= most_;
   }
 
  private:

@@ -61,6 +61,14 @@ bool within_calendar(Timestamp time) {
   return static_cast<uint64_t>(time) - kEarliestTimestamp <= kLatestTimestamp - kEarliestTimestamp;
 }
 
+// By signs alone, which any processor's vectors can tell.
+bool all_within_calendar(std::span<const Timestamp> times) {
+  uint64_t signs = 0;
+  for (const uint64_t time : times)
+    signs |= (time - kEarliestTimestamp) | (kLatestTimestamp - time);
+  return signs >> 63 == 0;
+}
+
 TimeSummary summarize(const Column& times, const Column& proposals, WatermarkGrain grain) {
   TimeSummary summary;
   const Timestamp* proposed = proposals.values<int64_t>().data();
@@ -202,7 +210,7 @@ void RowPreparer::check_event_times(SplitRows& rows) const {
     times = rows.batch.columns[scan_.watermark->time_column];
   }
   const auto values = times->values<int64_t>();
-  if (std::ranges::all_of(values, [](Timestamp time) { return within_calendar(time); })) return;
+  if (all_within_calendar(values)) return;
   reject(
       rows, [&](size_t row) { return !within_calendar(values[row]) && !times->is_null(row); },
       [&](size_t row) {

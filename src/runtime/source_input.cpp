@@ -12,6 +12,7 @@
 namespace weir {
 namespace {
 
+constexpr int64_t kPlainWatermarkPauseNs = 100 * kNanosPerMilli;
 constexpr int64_t kStallNs = 3'000 * kNanosPerMilli;
 constexpr int64_t kStallReminderNs = 60'000 * kNanosPerMilli;
 
@@ -414,13 +415,20 @@ RowMention SourceInput::mention(size_t row) const {
           rows_.watermarks->values<int64_t>()[row]};
 }
 
+// One that closes no slice changes no result, and may wake every worker. So it can wait.
 void SourceInput::offer_watermark() {
   const Timestamp present = splits_.watermark();
+  if (present <= watermark_) return;
   const WatermarkGrain& grain = settings_.grain;
-  if (!settings_.spares_watermarks || grain.kind != WatermarkGrain::Kind::Slices ||
+  if (grain.kind != WatermarkGrain::Kind::Slices ||
       grain.horizon(present) > grain.horizon(watermark_))
     return send_watermark(present);
   if (present > meter_.watermark) meter_.watermark = present;
+  if (settings_.spares_watermarks) return;
+  const int64_t now_ns = task_.scheduler().clock().steady_ns();
+  if (now_ns < next_plain_watermark_ns_) return task_.wake_at(next_plain_watermark_ns_);
+  next_plain_watermark_ns_ = now_ns + kPlainWatermarkPauseNs;
+  send_watermark(present);
 }
 
 void SourceInput::send_watermark(Timestamp watermark) {

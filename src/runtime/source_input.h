@@ -127,6 +127,7 @@ class SourceInput final : public Input {
   bool stall_is_reported_ = false;
   size_t rows_since_watermark_ = 0;
   size_t rows_per_watermark_;
+  int64_t next_plain_watermark_ns_ = 0;
   SourceReport report_;
 
   SourceView draft_;

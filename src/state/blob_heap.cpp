@@ -1,7 +1,5 @@
 #include "state/blob_heap.h"
 
-#include <algorithm>
-#include <bit>
 #include <cstring>
 
 #include "base/error.h"
@@ -9,33 +7,9 @@
 namespace weir {
 namespace {
 
-constexpr int kSmallestBits = 4;
-constexpr int kRunBits = 14;
 constexpr uint64_t kLargestBlob = uint64_t{1} << 30;
 
-// A class is the base-two logarithm of its places' size.
-int class_of(uint64_t size) { return std::max<int>(std::bit_width(size - 1), kSmallestBits); }
-int run_bits(int size_class) { return std::max(size_class, kRunBits); }
-
-struct Location {
-  size_t run;
-  size_t offset;
-};
-
-Location locate(int size_class, uint64_t address) {
-  const int bits = run_bits(size_class);
-  return {address >> bits, address & ((uint64_t{1} << bits) - 1)};
-}
-
 }  // namespace
-
-std::string_view BlobHeap::read(Blob blob) const {
-  if (blob.size == 0) return "";
-  const int size_class = class_of(blob.size);
-  const auto [run, offset] = locate(size_class, blob.address);
-  const std::byte* page = classes_[size_class].runs.pages()[run];
-  return {reinterpret_cast<const char*>(page) + offset, blob.size};
-}
 
 char* BlobHeap::edit(int size_class, uint64_t address) {
   const auto [run, offset] = locate(size_class, address);

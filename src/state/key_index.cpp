@@ -10,7 +10,7 @@
 namespace weir {
 namespace {
 
-constexpr size_t kSegmentBytes = KeyIndex::kSegmentEntries * sizeof(KeyIndex::Entry);
+constexpr size_t kSegmentBytes = (KeyIndex::kSegmentEntries + 1) * sizeof(KeyIndex::Entry);
 
 }  // namespace
 
@@ -22,7 +22,7 @@ size_t KeyIndex::bytes() const {
 
 KeyIndex::Place KeyIndex::add_segment(uint32_t depth) {
   Segment segment{{reinterpret_cast<Entry*>(allocate_page(kSegmentBytes, bytes())), {}}, depth, 0};
-  std::uninitialized_fill_n(segment.entries.get(), kSegmentEntries, Entry{});
+  std::uninitialized_fill_n(segment.entries.get(), kSegmentEntries + 1, Entry{});
   return {segments_.emplace_back(std::move(segment)).entries.get(), segments_.size() - 1};
 }
 

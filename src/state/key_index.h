@@ -10,6 +10,8 @@ namespace weir {
 // From the hashes of keys to their slots. An extendible hash: it grows by splitting one segment, so
 // no insertion waits for a rehash of the whole. Within a segment, probing is linear and wraps.
 class KeyIndex {
+  struct Place;
+
  public:
   static constexpr uint32_t kSegmentBits = 12;
   static constexpr uint32_t kSegmentEntries = 1U << kSegmentBits;
@@ -24,8 +26,17 @@ class KeyIndex {
   bool is_open() const { return !segments_.empty(); }
   size_t bytes() const;
 
-  // Where probing for a hash starts.
-  const Entry* home(uint32_t hash) const { return place_of(hash).entries + hash % kSegmentEntries; }
+  // Where probing for each hash starts. The entry after that can be read too, though it is always
+  // empty at a segment's end. It lasts until the index changes.
+  struct Homes {
+    const Entry* of(uint32_t hash) const {
+      return directory[uint64_t{hash} >> shift].entries + hash % kSegmentEntries;
+    }
+
+    const Place* directory;
+    uint64_t shift;
+  };
+  Homes homes() const { return {directory_.data(), shift_}; }
 
   // The first entry with this hash whose slot `is_wanted`, or else the empty one that ends the
   // search.

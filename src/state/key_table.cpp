@@ -4,6 +4,7 @@
 
 #include "base/assert.h"
 #include "base/hash.h"
+#include "base/wide_bytes.h"
 
 namespace weir {
 namespace {
@@ -13,11 +14,21 @@ uint64_t fold_multiply(uint64_t a, uint64_t b) {
   return static_cast<uint64_t>(product) ^ static_cast<uint64_t>(product >> 64);
 }
 
+// Requires: `a` is at least a word long, and `b` is as long.
+bool are_equal(std::string_view a, const char* b) {
+  const auto difference = [&](size_t at) {
+    return load_unaligned<uint64_t>(a.data() + at) ^ load_unaligned<uint64_t>(b + at);
+  };
+  if (a.size() > 32) return std::memcmp(a.data(), b, a.size()) == 0;
+  const size_t last = a.size() - 8;
+  return (difference(0) | difference(std::min<size_t>(8, last)) |
+          difference(std::min<size_t>(16, last)) | difference(last)) == 0;
+}
+
 // For this index only: it is never stored or routed by.
 [[gnu::always_inline]] inline uint32_t hash_of(const StringView& key) {
   if (!key.is_inline()) return stable_hash(key.view()) >> 32;
-  const uint64_t head = fold_multiply(key.head(), 0x9E3779B97F4A7C15);
-  return fold_multiply(head ^ key.tail(), 0xBF58476D1CE4E5B9) >> 16;
+  return fold_multiply(key.head() * 0x9E3779B97F4A7C15 ^ key.tail(), 0xBF58476D1CE4E5B9) >> 16;
 }
 
 }  // namespace
@@ -44,17 +55,34 @@ std::string_view KeyTable::key(uint32_t slot) const {
 inline bool KeyTable::holds(uint32_t slot, const StringView& wanted) const {
   const StoredKey& stored = keys_[slot];
   if (stored.head != wanted.head()) return false;
-  return wanted.is_inline() ? stored.tail == wanted.tail() : key(slot) == wanted.view();
+  return wanted.is_inline()
+             ? stored.tail == wanted.tail()
+             : are_equal(long_keys_.read({stored.tail, wanted.size()}), wanted.data());
 }
 
 // Some keys on their way through a look-up.
 struct KeyTable::Group {
   static constexpr size_t kMostKeys = 64;
 
+  // Lists the keys whose guess is not plainly right, with no branch. Long keys are among them.
+  std::span<uint8_t> find_doubts(uint8_t* doubtful) const {
+    const StringView* const wanted = keys.data();
+    const uint32_t* const guesses = slots;
+    size_t doubts = 0;
+    for (size_t i = 0, count = keys.size(); i < count; ++i) {
+      const uint64_t difference =
+          (stored[i]->head ^ wanted[i].head()) | (stored[i]->tail ^ wanted[i].tail());
+      doubtful[doubts] = i;
+      doubts += (difference != 0) | (guesses[i] == kNoSlot) | !wanted[i].is_inline();
+    }
+    return {doubtful, doubts};
+  }
+
   std::span<const StringView> keys;
   uint32_t* slots;  // A guess for each, which may be kNoSlot or another key's.
   uint32_t hashes[kMostKeys];
   const KeyIndex::Entry* homes[kMostKeys];
+  const StoredKey* stored[kMostKeys];  // Of each guess. Adding a key may leave it behind.
 };
 
 // Each stage starts the loads that the next needs, so that cache misses overlap.
@@ -68,19 +96,21 @@ void KeyTable::look_up(std::span<const StringView> keys, std::vector<uint32_t>& 
     const size_t count = std::min(Group::kMostKeys, keys.size() - first);
     const StringView* wanted = &keys[first];
     uint32_t* found = &slots[first];
-    for (size_t i = 0; i < count; ++i) {
-      // Another core may have just written the keys.
+    // Another core may have just written the keys.
+    for (size_t i = 0; i < count; i += 64 / sizeof(StringView))
       __builtin_prefetch(wanted + i + Group::kMostKeys);
-      group.hashes[i] = hash_of(wanted[i]);
-      group.homes[i] = index_.home(group.hashes[i]);
-      __builtin_prefetch(group.homes[i]);
+    const KeyIndex::Homes homes = index_.homes();
+    for (size_t i = 0; i < count; ++i) {
+      const uint32_t hash = group.hashes[i] = hash_of(wanted[i]);
+      __builtin_prefetch(group.homes[i] = homes.of(hash));
     }
     // Most keys are at home or just after it. Choosing between the two needs no branch.
+    const auto stored = keys_.reader();
     for (size_t i = 0; i < count; ++i) {
       const KeyIndex::Entry* home = group.homes[i];
-      const bool has_next = (group.hashes[i] + 1) % KeyIndex::kSegmentEntries != 0;
-      found[i] = home[(home->hash != group.hashes[i]) & has_next].slot_plus_one - 1;
-      __builtin_prefetch(&keys_[found[i] + (found[i] == kNoSlot)]);
+      const uint32_t number = home[home->hash != group.hashes[i]].slot_plus_one;
+      found[i] = number - 1;
+      __builtin_prefetch(group.stored[i] = &stored[number - (number != 0)]);
     }
     group.keys = {wanted, count};
     group.slots = found;
@@ -100,10 +130,11 @@ void KeyTable::find_or_add_quietly(std::span<const StringView> keys, std::vector
          std::span(group.slots, long_keys_.bytes() > 0 ? group.keys.size() : 0)) {
       if (guess != kNoSlot) __builtin_prefetch(key(guess).data());
     }
-    for (size_t i = 0; i < group.keys.size(); ++i) {
-      if (group.slots[i] == kNoSlot || !holds(group.slots[i], group.keys[i])) [[unlikely]] {
-        group.slots[i] = find_or_add(group.keys[i], group.hashes[i]);
-      }
+    uint8_t doubtful[Group::kMostKeys];
+    for (const uint8_t i : group.find_doubts(doubtful)) {
+      const bool is_long_hit = !group.keys[i].is_inline() && group.slots[i] != kNoSlot &&
+                               holds(group.slots[i], group.keys[i]);
+      if (!is_long_hit) group.slots[i] = find_or_add(group.keys[i], group.hashes[i]);
     }
   });
 }
@@ -116,10 +147,11 @@ void KeyTable::find(std::span<const StringView> keys, std::vector<uint32_t>& slo
     for (size_t i = 0; i < group.keys.size(); ++i) {
       const StringView& key = group.keys[i];
       const uint32_t guess = group.slots[i];
-      const StoredKey& stored = keys_[guess + (guess == kNoSlot)];
+      const StoredKey& stored = *group.stored[i];
       const bool is_hit = (guess != kNoSlot) & key.is_inline() & (stored.head == key.head()) &
                           (stored.tail == key.tail());
-      const bool is_miss = (guess == kNoSlot) | (group.homes[i]->slot_plus_one == 0);
+      const bool wraps = (group.hashes[i] + 1) % KeyIndex::kSegmentEntries == 0;
+      const bool is_miss = ((guess == kNoSlot) & !wraps) | (group.homes[i]->slot_plus_one == 0);
       group.slots[i] = is_hit ? guess : kNoSlot;
       doubtful[doubts] = i;
       doubts += !(is_hit | is_miss);
@@ -190,7 +222,7 @@ void KeyTable::erase(Slots slots) {
     for (size_t i = 0; i < some.size(); ++i) {
       if (i < slots.size()) __builtin_prefetch(&keys_[slots[i]]);
       hashes[i] = hash_in(some[i]);
-      __builtin_prefetch(index_.home(hashes[i]));
+      __builtin_prefetch(index_.homes().of(hashes[i]));
     }
     for (size_t i = 0; i < some.size(); ++i) erase(some[i], hashes[i]);
   }

@@ -105,15 +105,19 @@ class PagedArray {
   }
   T& edit(size_t index) { return reinterpret_cast<T*>(table_.edit(index / kPage))[index % kPage]; }
 
-  // For a loop that edits anywhere. It lasts until the next reserve() or copy.
-  struct Editor {
-    T& operator[](size_t index) const {
+  // For a loop that reads or edits anywhere. Each lasts until the next reserve() or copy, and the
+  // first only until the next edit.
+  template <typename Element>
+  struct View {
+    Element& operator[](size_t index) const {
       return reinterpret_cast<T*>(pages[index / kPage])[index % kPage];
     }
 
     std::byte* const* pages = nullptr;
     size_t capacity = 0;
   };
+  using Editor = View<T>;
+  View<const T> reader() const { return {table_.pages(), capacity()}; }
   Editor edit_all() {
     for (size_t index = 0; table_.has_frozen_pages() && index < capacity(); index += kPage)
       edit(index);
@@ -133,6 +137,7 @@ class PagedStack {
   size_t bytes() const { return items_.bytes(); }
 
   const T& operator[](size_t index) const { return items_[index]; }
+  auto reader() const { return items_.reader(); }
   T& edit(size_t index) { return items_.edit(index); }
   void push(T item) {
     items_.reserve(size_ + 1);

@@ -2,7 +2,7 @@ import java.io.Serializable;
 import java.util.stream.IntStream;
 
 /** Trade i has ticker T-(i mod 10,000), and is due i / rate seconds after the start. */
-public record TradeLoad(long startMs, long rate) implements Serializable {
+public record TradeLoad(long startMs, Divisor rate) implements Serializable {
   static final int TICKERS = 10_000;
   static final int PRICE = 10_000;
   static final int QUANTITY = 100;
@@ -11,15 +11,15 @@ public record TradeLoad(long startMs, long rate) implements Serializable {
       IntStream.range(0, TICKERS).mapToObj(i -> "T-" + i).toArray(String[] ::new);
 
   static TradeLoad of(Job job) {
-    return new TradeLoad(job.number("start"), job.number("rate"));
+    return new TradeLoad(job.number("start"), Divisor.of(job.number("rate")));
   }
 
   long timeOf(long trade) {
-    return startMs + trade * 1000 / rate;
+    return startMs + rate.into(trade * 1000);
   }
 
   /** How many trades have a time of at most this. */
   long dueBy(long timeMs) {
-    return timeMs < startMs ? 0 : ((timeMs - startMs + 1) * rate + 999) / 1000;
+    return timeMs < startMs ? 0 : ((timeMs - startMs + 1) * rate.value() + 999) / 1000;
   }
 }

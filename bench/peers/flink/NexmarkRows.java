@@ -1,4 +1,5 @@
 import java.util.ArrayList;
+import java.util.stream.IntStream;
 import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.StringData;
 import org.apache.flink.table.data.TimestampData;
@@ -31,12 +32,14 @@ final class NexmarkRows implements GeneratorSource.Rows {
 
   private static final long FIRST_ID = 1000;
   private static final int ROUND = 50;
+  private static final double[] PRICE_STEPS =
+      IntStream.range(0, 1024).mapToDouble(i -> 100 * Math.pow(10, 6.0 * i / 1024)).toArray();
 
   private final Field[] fields;
   private final long startMs;
-  private final long rate;
+  private final Divisor rate;
   private final int firstInRound;
-  private final int perRound;
+  private final Divisor perRound;
   private final long count;
 
   NexmarkRows(Job options, ArrayList<String> wanted) {
@@ -45,12 +48,13 @@ final class NexmarkRows implements GeneratorSource.Rows {
                  .map(column -> Field.valueOf((kind + "_" + column).toUpperCase()))
                  .toArray(Field[] ::new);
     startMs = options.number("start-time");
-    rate = options.number("events-per-second");
+    rate = Divisor.of(options.number("events-per-second"));
     firstInRound = kind.equals("person") ? 0 : kind.equals("auction") ? 1 : 4;
-    perRound = kind.equals("person") ? 1 : kind.equals("auction") ? 3 : 46;
+    int inRound = kind.equals("person") ? 1 : kind.equals("auction") ? 3 : 46;
+    perRound = Divisor.of(inRound);
     long events = options.number("number-of-events");
     count =
-        events / ROUND * perRound + Math.min(Math.max(events % ROUND - firstInRound, 0), perRound);
+        events / ROUND * inRound + Math.min(Math.max(events % ROUND - firstInRound, 0), inRound);
   }
 
   @Override
@@ -70,7 +74,7 @@ final class NexmarkRows implements GeneratorSource.Rows {
 
   @Override
   public void fill(long number, GenericRowData row) {
-    long event = number / perRound * ROUND + firstInRound + number % perRound;
+    long event = number + perRound.into(number) * (ROUND - perRound.value()) + firstInRound;
     Draws draws = Draws.of(1, event);
     for (int i = 0; i < fields.length; i++) row.setField(i, value(fields[i], event, draws));
   }
@@ -104,30 +108,37 @@ final class NexmarkRows implements GeneratorSource.Rows {
   }
 
   private long timeOf(long event) {
-    return startMs + event * 1000 / rate;
+    return startMs + rate.into(event * 1000);
   }
 
-  /** exp is much cheaper than pow, and rounds alike except very near a half. */
+  /** A table and a short series round as pow does, except very near a half. */
   private static long price(Draws draws, int draw) {
-    double digits = 6 * draws.uniform(draw);
-    double close = 100 * Math.exp(digits * 2.302585092994046);
-    boolean isNearHalf = Math.abs(close - (long) close - 0.5) < 1e-4;
-    return Math.round(isNearHalf ? 100 * Math.pow(10, digits) : close);
+    double steps = draws.uniform(draw) * PRICE_STEPS.length;
+    double x = (steps - (int) steps) * (6 * 2.302585092994046 / 1024);
+    double rise = 1 + x + x * x * (1.0 / 2 + x * (1.0 / 6) + x * x * (1.0 / 24 + x * (1.0 / 120)));
+    double close = PRICE_STEPS[(int) steps] * rise;
+    long rounded = (long) (close + 0.4999);
+    if (rounded == (long) (close + 0.5001))
+      return rounded;
+    return Math.round(100 * Math.pow(10, 6 * draws.uniform(draw)));
   }
 
+  // A constant bound takes no division.
   private static long somePerson(long round, int hotPlace, Draws draws, int draw) {
     if (draws.below(draw, 4) > 0)
       return FIRST_ID + round / 100 * 100 + hotPlace;
-    int active = (int) Math.min(round + 1, 1000);
-    return FIRST_ID + round + 1 - active + draws.below(draw + 1, active + 10);
+    if (round < 999)
+      return FIRST_ID + draws.below(draw + 1, (int) round + 11);
+    return FIRST_ID + round - 999 + draws.below(draw + 1, 1010);
   }
 
   private static long someAuction(long round, Draws draws) {
     long newest = 3 * round + 2;
     if (draws.below(0, 2) > 0)
       return FIRST_ID + newest / 100 * 100;
-    int older = (int) Math.min(newest, 100);
-    return FIRST_ID + newest - older + draws.below(1, older + 11);
+    if (newest < 100)
+      return FIRST_ID + draws.below(1, (int) newest + 11);
+    return FIRST_ID + newest - 100 + draws.below(1, 111);
   }
 
   private static int channel(Draws draws) {

@@ -1,10 +1,12 @@
 #include "connectors/generator/nexmark_events.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numbers>
 
 #include <fmt/core.h>
+#include <libdivide.h>
 
 #include "connectors/generator/nexmark_text.h"
 
@@ -12,33 +14,65 @@ namespace weir {
 namespace {
 
 using Event = NexmarkEvent;
-using Settings = NexmarkSettings;
 using Text = NexmarkText;
 
 constexpr uint64_t kFirstId = 1000;
+constexpr int kPriceSteps = 1024;
+
+// What the numbers of a column are made from.
+struct Settings : NexmarkSettings {
+  explicit Settings(const NexmarkSettings& settings)
+      : NexmarkSettings(settings), rate(events_per_second) {
+    static const auto all_steps = [] {
+      std::array<double, kPriceSteps> steps{};
+      for (int i = 0; i < kPriceSteps; ++i) steps[i] = 100 * std::pow(10.0, 6.0 * i / kPriceSteps);
+      return steps;
+    }();
+    price_steps = all_steps.data();
+  }
+
+  libdivide::divider<uint64_t> rate;
+  const double* price_steps;
+};
+
+[[gnu::noinline]] uint64_t remainder_of(uint64_t draw, uint64_t bound) { return draw % bound; }
+
+// Nearly every bound is the usual one, which takes no division.
+template <uint64_t kUsual>
+uint64_t below(uint64_t bound, uint64_t draw) {
+  if (bound != kUsual) [[unlikely]]
+    return remainder_of(draw, bound);
+  return draw % kUsual;
+}
 
 // The makers of values. `kDraw` is the first of the draws that one takes.
 
 uint64_t time_of(Event event, const Settings& settings) {
-  return settings.start + event.number * kMillisPerSecond / settings.events_per_second;
+  return settings.start + event.number * kMillisPerSecond / settings.rate;
 }
 
 template <int kDraw>
 uint64_t expiry(Event event, const Settings& settings) {
   constexpr uint64_t kEventsPer100Auctions = 1666;
-  const uint64_t mean_ms = kEventsPer100Auctions * kMillisPerSecond / settings.events_per_second;
+  const uint64_t mean_ms = kEventsPer100Auctions * kMillisPerSecond / settings.rate;
   return time_of(event, settings) + 1 + event.draw(kDraw) % std::max<uint64_t>(2 * mean_ms, 1);
 }
 
-// round(100 * 10^(6U)). exp2 is much cheaper than pow, and rounds alike except very near a half.
+// round(100 * 10^(6U)). A table and a short series are much cheaper than pow, and round alike
+// except very near a half.
 template <int kDraw>
-uint64_t price(Event event, const Settings&) {
-  const double digits = 6 * (static_cast<double>(event.draw(kDraw) >> 11) * 0x1p-53);
-  const double close = 100 * std::exp2(digits * (std::numbers::ln10 / std::numbers::ln2));
-  const auto whole = static_cast<int64_t>(close);
-  const double fraction = close - static_cast<double>(whole);
-  if (std::abs(fraction - 0.5) < 1e-4) return std::llround(100 * std::pow(10.0, digits));
-  return whole + (fraction > 0.5);
+[[gnu::always_inline]] inline uint64_t price(Event event, const Settings& settings) {
+  constexpr int64_t kPerStep = (int64_t{1} << 53) / kPriceSteps;
+  const uint64_t bits = event.draw(kDraw) >> 11;
+  const double x = static_cast<double>(static_cast<int64_t>(bits % kPerStep)) *
+                   (6 * std::numbers::ln10 * 0x1p-53);
+  const double rise =
+      (1 + x) + x * x * ((1.0 / 2 + x * (1.0 / 6)) + x * x * (1.0 / 24 + x * (1.0 / 120)));
+  const double close = settings.price_steps[bits / kPerStep] * rise;
+  const auto rounded = static_cast<int64_t>(close + 0.4999);
+  if (rounded == static_cast<int64_t>(close + 0.5001)) [[likely]]
+    return rounded;
+  return std::llround(100 * std::pow(10.0, 6 * (static_cast<double>(bits) * 0x1p-53)));
 }
 
 template <int kDraw>
@@ -56,7 +90,7 @@ template <int kDraw, uint64_t kHotPlace>
 uint64_t some_person(Event event, const Settings&) {
   const uint64_t persons = event.round() + 1;
   const uint64_t active = std::min<uint64_t>(persons, 1000);
-  const uint64_t any = persons - active + event.draw(kDraw + 1) % (active + 10);
+  const uint64_t any = persons - active + below<1010>(active + 10, event.draw(kDraw + 1));
   return kFirstId + choose(event.draw(kDraw) % 4 > 0, event.round() / 100 * 100 + kHotPlace, any);
 }
 
@@ -64,7 +98,7 @@ template <int kDraw>
 uint64_t some_auction(Event event, const Settings&) {
   const uint64_t newest = 3 * event.round() + 2;
   const uint64_t older = std::min<uint64_t>(newest, 100);
-  const uint64_t any = newest - older + event.draw(kDraw + 1) % (older + 11);
+  const uint64_t any = newest - older + below<111>(older + 11, event.draw(kDraw + 1));
   return kFirstId + choose(event.draw(kDraw) % 2 > 0, newest / 100 * 100, any);
 }
 
@@ -80,25 +114,26 @@ uint64_t category(Event event, const Settings&) {
 }
 
 template <int kDraw, size_t kShortest, size_t kLongest>
-std::string_view letters(Event event, const Text& text) {
+StringView letters(Event event, const Text& text) {
   const size_t count = kShortest + event.draw(kDraw) % (kLongest - kShortest + 1);
-  return text.letters(count, event.draw(kDraw + 1));
+  return StringView::from_padded(text.letters(count, event.draw(kDraw + 1)).data(), count);
 }
 
 template <int kDraw, size_t kMean>
-std::string_view filler(Event event, const Text& text) {
+StringView filler(Event event, const Text& text) {
   return letters<kDraw, kMean - kMean / 5, kMean + kMean / 5>(event, text);
 }
 
 template <int kDraw>
-std::string_view full_name(Event event, const Text& text) {
+StringView full_name(Event event, const Text& text) {
   return text.name(event.draw(kDraw) % Text::kFirstNames, event.draw(kDraw + 1) % Text::kLastNames);
 }
 
 template <int kDraw>
 std::string email(Event event, const Text& text) {
-  return fmt::format("{}@{}.com", letters<kDraw, 3, 7>(event, text),
-                     letters<kDraw + 2, 3, 5>(event, text));
+  const StringView name = letters<kDraw, 3, 7>(event, text);
+  const StringView host = letters<kDraw + 2, 3, 5>(event, text);
+  return fmt::format("{}@{}.com", name.view(), host.view());
 }
 
 template <int kDraw>
@@ -112,8 +147,8 @@ std::string_view one_of(Event event, const Text&) {
   return kChoices[event.draw(kDraw) % kChoices.size()];
 }
 
-template <int kDraw, std::string Text::Channel::* kPart>
-std::string_view channel(Event event, const Text& text) {
+template <int kDraw, StringView Text::Channel::* kPart>
+StringView channel(Event event, const Text& text) {
   const uint64_t which = event.draw(kDraw + 1);
   const uint64_t hot = Text::kPlainChannels + which % Text::kHotChannels;
   return text.channel(choose(event.draw(kDraw) % 2 > 0, hot, which % Text::kPlainChannels)).*kPart;
@@ -121,7 +156,9 @@ std::string_view channel(Event event, const Text& text) {
 
 template <auto kValue>
 NexmarkField number_field(const char* name, const std::vector<Type>& types = {Type::bigint()}) {
-  const auto make = [](const Type& type, std::span<const Event> events, const Settings& settings) {
+  const auto make = [](const Type& type, std::span<const Event> events,
+                       const NexmarkSettings& given) {
+    const Settings settings(given);
     const auto column = Column::make(type, events.size());
     int64_t* out = column->mutable_values<int64_t>().data();
     for (const Event event : events) *out++ = static_cast<int64_t>(kValue(event, settings));
@@ -132,11 +169,17 @@ NexmarkField number_field(const char* name, const std::vector<Type>& types = {Ty
 
 template <auto kValue>
 NexmarkField text_field(const char* name) {
-  const auto make = [](const Type& type, std::span<const Event> events, const Settings&) {
+  const auto make = [](const Type& type, std::span<const Event> events, const NexmarkSettings&) {
     const Text& text = Text::get();
     const auto column = Column::make(type, events.size());
     StringView* out = column->mutable_values<StringView>().data();
-    for (const Event event : events) *out++ = column->mutable_text().copy(kValue(event, text));
+    for (const Event event : events) {
+      if constexpr (std::is_same_v<decltype(kValue(event, text)), StringView>) {
+        *out++ = kValue(event, text);
+      } else {
+        *out++ = column->mutable_text().copy(kValue(event, text));
+      }
+    }
     return ColumnPtr(column);
   };
   return {{name, {Type::string()}}, make};

@@ -6,9 +6,12 @@
 #include <string_view>
 #include <vector>
 
+#include "data/text_arena.h"
+
 namespace weir {
 
-// The words from which Nexmark's events are made. They are the same for every seed.
+// The words from which Nexmark's events are made. They are the same for every seed, and last for
+// ever, so columns point at them.
 class NexmarkText {
  public:
   static constexpr size_t kFirstNames = 11;
@@ -21,15 +24,13 @@ class NexmarkText {
   static constexpr std::array<std::string_view, 6> kStates = {"AZ", "CA", "ID", "OR", "WA", "WY"};
 
   struct Channel {
-    std::string name;
-    std::string url;
+    StringView name;
+    StringView url;
   };
 
   static const NexmarkText& get();
 
-  std::string_view name(size_t first, size_t last) const {
-    return names_[first * kLastNames + last];
-  }
+  StringView name(size_t first, size_t last) const { return names_[first * kLastNames + last]; }
   // The hot channels come after the plain ones.
   const Channel& channel(size_t number) const { return channels_[number]; }
   // A run of a fixed random text, from a place that `draw` picks. Requires: at most 512 letters.
@@ -42,10 +43,11 @@ class NexmarkText {
   static constexpr size_t kLongestRun = 512;
 
   NexmarkText();
-  Channel make_channel(size_t number) const;
+  Channel make_channel(size_t number);
 
-  std::string letters_;
-  std::vector<std::string> names_;
+  TextArena arena_;
+  StringView letters_;
+  std::vector<StringView> names_;
   std::vector<Channel> channels_;
 };
 

@@ -2,11 +2,12 @@
 #include <charconv>
 #include <cmath>
 
+#include <libdivide.h>
+
 #include "connectors/catalog.h"
 #include "connectors/generator/draws.h"
 #include "connectors/generator/fixed_fields.h"
 #include "connectors/generator/generated_source.h"
-#include "data/column_ops.h"
 
 namespace weir {
 namespace {
@@ -36,26 +37,75 @@ std::vector<FixedField> trade_fields() {
           {"quantity", integers}};
 }
 
-// A column for each of trade_fields().
-std::vector<ColumnPtr> trade_columns(const TradeSettings& settings, Timestamp start,
-                                     const Zipf* popularity, uint64_t first, size_t count) {
-  const auto times = Column::make(Type::bigint(), count);
-  const auto tickers = Column::make(Type::string(), count);
-  const auto prices = Column::make(Type::bigint(), count);
-  const auto quantities = Column::make(Type::bigint(), count);
-  for (size_t row = 0; row < count; ++row) {
-    const uint64_t i = first + row;
-    Random draws = draws_for_row(settings.seed, i);
-    const bool varied = settings.varied;
-    tickers->mutable_values<StringView>()[row] =
-        ticker_name(varied ? popularity->pick(draws) - 1 : i % settings.tickers);
-    prices->mutable_values<int64_t>()[row] = varied ? 100 + draws.below(99'901) : 10'000;
-    quantities->mutable_values<int64_t>()[row] = varied ? 1 + draws.below(1'000) : 100;
-    const uint64_t early_ms = settings.disorder_ms > 0 ? draws.below(settings.disorder_ms) : 0;
-    times->mutable_values<int64_t>()[row] = start + i * kMillisPerSecond / settings.rate - early_ms;
+// Makes the columns of trade_fields(), each by itself. A varied trade's draws are for its ticker,
+// price and quantity, and any trade's next one is for its disorder.
+class TradeMaker {
+ public:
+  explicit TradeMaker(const TradeSettings& settings) : settings_(settings) {
+    constexpr uint64_t kMostNamesKept = 100'000;
+    if (settings.varied) popularity_.emplace(settings.tickers, 1.0);
+    for (uint64_t i = 0; i < settings.tickers && settings.tickers <= kMostNamesKept; ++i)
+      names_.push_back(ticker_name(i));
   }
-  return {times, tickers, prices, quantities};
-}
+
+  ColumnPtr column(size_t field, const Type& type, Timestamp start, uint64_t first,
+                   size_t count) const {
+    const auto column = Column::make(type, count);
+    if (field == 0) fill_times(column->mutable_values<int64_t>(), start, first);
+    if (field == 1) fill_tickers(column->mutable_values<StringView>(), first);
+    if (field == 2) fill_numbers(column->mutable_values<int64_t>(), first, 1, 10'000, 100, 100'000);
+    if (field == 3) fill_numbers(column->mutable_values<int64_t>(), first, 2, 100, 1, 1'000);
+    return column;
+  }
+
+ private:
+  Random draws_from(int draw, uint64_t trade) const {
+    Random draws = draws_for_row(settings_.seed, trade);
+    while (draw-- > 0) draws.next();
+    return draws;
+  }
+
+  void fill_times(std::span<int64_t> times, Timestamp start, uint64_t first) const {
+    const libdivide::divider<uint64_t> rate(settings_.rate);
+    for (size_t row = 0; row < times.size();) {
+      const uint64_t millis = (first + row) * kMillisPerSecond / rate;
+      const uint64_t next_first =
+          ((millis + 1) * settings_.rate + kMillisPerSecond - 1) / kMillisPerSecond;
+      const size_t count = std::clamp<uint64_t>(next_first - first - row, 1, times.size() - row);
+      std::ranges::fill(times.subspan(std::exchange(row, row + count), count), start + millis);
+    }
+    for (size_t row = 0; settings_.disorder_ms > 0 && row < times.size(); ++row)
+      times[row] -= static_cast<int64_t>(
+          draws_from(settings_.varied ? 3 : 0, first + row).below(settings_.disorder_ms));
+  }
+
+  void fill_tickers(std::span<StringView> tickers, uint64_t first) const {
+    const auto name_of = [&](uint64_t number) {
+      return names_.empty() ? ticker_name(number) : names_[number];
+    };
+    if (popularity_) {
+      for (StringView& ticker : tickers) {
+        Random draws = draws_from(0, first++);
+        ticker = name_of(popularity_->pick(draws) - 1);
+      }
+      return;
+    }
+    for (uint64_t number = first % settings_.tickers; StringView & ticker : tickers) {
+      ticker = name_of(number);
+      if (++number == settings_.tickers) number = 0;
+    }
+  }
+
+  void fill_numbers(std::span<int64_t> numbers, uint64_t first, int draw, int64_t fixed,
+                    int64_t least, int64_t most) const {
+    if (!settings_.varied) return void(std::ranges::fill(numbers, fixed));
+    for (int64_t& number : numbers) number = draws_from(draw, first++).between(least, most);
+  }
+
+  TradeSettings settings_;
+  std::optional<Zipf> popularity_;
+  std::vector<StringView> names_;  // Unless there are very many.
+};
 
 class Trades final : public Connector {
  public:
@@ -84,8 +134,6 @@ class Trades final : public Connector {
     TradeSettings settings = settings_;
     if (const auto& sample = request.context.sample; sample && settings.paced)
       settings.rate = std::max<int64_t>(std::llround(sample->rows_per_second), 1);
-    std::shared_ptr<const Zipf> popularity;
-    if (settings.varied) popularity = std::make_shared<const Zipf>(settings.tickers, 1.0);
     std::vector<std::pair<size_t, Type>> wanted;
     for (const size_t column : request.columns) {
       wanted.emplace_back(parts_[column], request.table.columns[column].type);
@@ -101,12 +149,13 @@ class Trades final : public Connector {
           std::max<Timestamp>(this_second - *settings.start, 0) / kMillisPerSecond * settings.rate);
     }
     if (settings.paced) generator.rows_per_second = static_cast<double>(settings.rate);
-    generator.make_rows = [settings, popularity, wanted](const GeneratorOrigin& origin,
-                                                         uint64_t first, size_t count) {
-      const std::vector<ColumnPtr> all = trade_columns(
-          settings, settings.start.value_or(origin.time), popularity.get(), first, count);
+    generator.make_rows = [maker = std::make_shared<const TradeMaker>(settings),
+                           start = settings.start,
+                           wanted](const GeneratorOrigin& origin, uint64_t first, size_t count) {
       Batch batch{.rows = count};
-      for (const auto& [part, type] : wanted) batch.columns.push_back(retype(all[part], type));
+      for (const auto& [field, type] : wanted)
+        batch.columns.push_back(
+            maker->column(field, type, start.value_or(origin.time), first, count));
       return batch;
     };
     return make_generated_source(std::move(generator), request.context);

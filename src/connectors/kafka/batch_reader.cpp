@@ -27,7 +27,7 @@ bool is_abort_marker(std::string_view records) {
   return key.number<int16_t>() == 0;
 }
 
-void read_headers(WireReader& in, std::string& out) {
+void read_headers(WireReader in, std::string& out) {
   out.clear();
   for (int64_t count = in.varint(); count > 0; --count) {
     const std::string_view name = in.raw(in.varint());
@@ -70,18 +70,40 @@ void BatchReader::open(const FetchedPartition& fetched, int64_t offset) {
   records_left_ = 0;
 }
 
+[[gnu::always_inline]] inline void BatchReader::read_record(WireReader in, RecordView& record) {
+  in.raw(1);  // Attributes.
+  const int64_t time_delta = in.varint();
+  record.timestamp = has_append_time_ ? base_time_ : plus(base_time_, time_delta);
+  record.timestamp_type = has_append_time_ ? TimestampType::LogAppend : TimestampType::Create;
+  record.offset = plus(base_offset_, in.varint());
+  if (record.offset < base_offset_ || record.offset >= end_offset_) WireReader::malformed();
+  record.key = in.nullable(in.varint());
+  record.value = in.nullable(in.varint());
+  if (!reads_headers_) return;
+  std::string& headers = headers_[&record - views_.data()];
+  read_headers(in, headers);
+  record.headers = headers;
+}
+
 std::span<const RecordView> BatchReader::next() {
   views_.resize(kRecordsPerCall);
   if (reads_headers_) headers_.resize(kRecordsPerCall);
   size_t count = 0;
   while (count == 0 && (records_left_ > 0 || open_batch())) {
-    for (; records_left_ > 0 && count < kRecordsPerCall; --records_left_) {
+    // In locals, which no write through a pointer can change.
+    WireReader records = records_;
+    int64_t offset = offset_;
+    const int32_t most = std::min<int32_t>(records_left_, kRecordsPerCall);
+    for (int32_t i = 0; i < most; ++i) {
       RecordView& record = views_[count];
-      read_record(record);
-      if (record.offset < offset_) continue;
-      offset_ = record.offset + 1;
+      read_record(WireReader(records.raw(records.varint())), record);
+      if (record.offset < offset) continue;
+      offset = record.offset + 1;
       ++count;
     }
+    records_ = records;
+    records_left_ -= most;
+    offset_ = offset;
   }
   return std::span(views_).first(count);
 }
@@ -121,22 +143,6 @@ bool BatchReader::is_hidden(const Header& header, std::string_view records) {
       is_abort_marker(inflater_.inflate(header.attributes & kCodecBits, records)))
     std::erase(aborting_, header.producer);
   return true;
-}
-
-inline void BatchReader::read_record(RecordView& record) {
-  WireReader in(records_.raw(records_.varint()));
-  in.raw(1);  // Attributes.
-  const int64_t time_delta = in.varint();
-  record.timestamp = has_append_time_ ? base_time_ : plus(base_time_, time_delta);
-  record.timestamp_type = has_append_time_ ? TimestampType::LogAppend : TimestampType::Create;
-  record.offset = plus(base_offset_, in.varint());
-  if (record.offset < base_offset_ || record.offset >= end_offset_) WireReader::malformed();
-  record.key = in.nullable(in.varint());
-  record.value = in.nullable(in.varint());
-  if (!reads_headers_) return;
-  std::string& headers = headers_[&record - views_.data()];
-  read_headers(in, headers);
-  record.headers = headers;
 }
 
 }  // namespace weir

@@ -29,7 +29,7 @@ class BatchReader {
 
   bool open_batch();
   bool is_hidden(const Header& header, std::string_view records);
-  void read_record(RecordView& record);
+  void read_record(WireReader in, RecordView& record);
 
   const bool reads_headers_;
   BatchInflater inflater_;

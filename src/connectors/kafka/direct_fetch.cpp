@@ -11,6 +11,12 @@ namespace {
 // Beyond the time that a broker may hold a request for.
 constexpr int64_t kMostSilentMs = 3'000;
 
+// A reader that has caught up with a busy topic would otherwise fetch a few records at a time, as
+// fast as the broker can answer.
+int64_t least_ns_between_requests(const FetchSettings& settings) {
+  return std::min(2 * kNanosPerMilli, settings.most_wait_ms * kNanosPerMilli / 5);
+}
+
 }  // namespace
 
 DirectFetch::DirectFetch(FetchSettings settings, size_t most_response_bytes, bool reads_headers,
@@ -31,19 +37,24 @@ void DirectFetch::stop(const Key& key, const BrokerAddress& leader) {
 bool DirectFetch::exchange(int other, int most_wait_ms) {
   std::vector<pollfd> wanted = {{.fd = other, .events = POLLIN}};
   std::vector<Broker*> asked;
+  int64_t now_ns = SystemClock().steady_ns();
+  int64_t wait_ns = most_wait_ms * kNanosPerMilli;
   for (auto& [address, broker] : brokers_) {
+    const bool is_free = !broker.deadline_ns && !broker.places.empty();
     try {
-      if (!broker.deadline_ns && !broker.places.empty()) ask(address, broker);
+      if (is_free && now_ns >= broker.next_request_ns) ask(address, broker);
     } catch (const FetchTrouble&) {
       give_up(broker);
-      most_wait_ms = 0;
     }
+    if (is_free && !broker.deadline_ns)
+      wait_ns = std::clamp<int64_t>(broker.next_request_ns - now_ns, 0, wait_ns);
     if (!broker.deadline_ns) continue;
     wanted.push_back(broker.link->wanted());
     asked.push_back(&broker);
   }
-  if (poll(wanted.data(), wanted.size(), most_wait_ms) < 0) return false;
-  const int64_t now_ns = SystemClock().steady_ns();
+  const timespec wait{wait_ns / 1'000'000'000, wait_ns % 1'000'000'000};
+  if (ppoll(wanted.data(), wanted.size(), &wait, nullptr) < 0) return false;
+  now_ns = SystemClock().steady_ns();
   for (size_t i = 0; i < asked.size(); ++i) {
     try {
       if (wanted[i + 1].revents != 0) {
@@ -77,6 +88,7 @@ void DirectFetch::ask(const BrokerAddress& address, Broker& broker) {
       places, places.begin() + static_cast<ptrdiff_t>(mix(broker.requests) % places.size()));
   broker.link->send(fetch_request(settings_, broker.requests, places));
   broker.deadline_ns = deadline_ns(broker);
+  broker.next_request_ns = SystemClock().steady_ns() + least_ns_between_requests(settings_);
 }
 
 void DirectFetch::go_on(Broker& broker) {
@@ -98,6 +110,7 @@ void DirectFetch::deliver(Broker& broker, const FetchedPartition& fetched) {
     for (std::span<const RecordView> records; !(records = reader_.next()).empty();)
       listener_.on_records(key, records, fetched.end);
     place.offset = reader_.offset();
+    if (place.offset < fetched.end) broker.next_request_ns = 0;
     listener_.on_fetched(key, place.offset, fetched.end);
   } catch (const FetchTrouble&) {
     listener_.on_trouble(broker.places.extract(found).key());

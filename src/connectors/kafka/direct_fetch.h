@@ -55,6 +55,7 @@ class DirectFetch {
     int32_t requests = 0;
     std::optional<int64_t> deadline_ns;  // While a request is open.
     int64_t throttle_ms = 0;
+    int64_t next_request_ns = 0;
   };
 
   void ask(const BrokerAddress& address, Broker& broker);

@@ -47,7 +47,9 @@ class WireReader {
     return static_cast<T>(value);
   }
 
-  int64_t varint() {
+  [[gnu::always_inline]] int64_t varint() {
+    if (at_ != end_ && static_cast<uint8_t>(*at_) < 0x80)
+      return unzigzag(static_cast<uint8_t>(*at_++));
     uint64_t bits = 0;
     for (int shift = 0; shift < 64 && at_ != end_; shift += 7) {
       const auto byte = static_cast<uint8_t>(*at_++);

@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <functional>
 
+#include <libdivide.h>
+
 #include "expr/catalog.h"
 #include "expr/functions/families.h"
 #include "expr/functions/time_arithmetic.h"
@@ -144,6 +146,13 @@ ExprPtr bind_multiply(Call& call) {
   return call.returns(type, binary_operation<std::multiplies<>>(type));
 }
 
+// A constant integer is divided by with a multiplication, unless it is 0, 1 or -1.
+std::optional<int64_t> plain_divisor(const Call& call) {
+  const std::optional<Cell> divisor = call.constant(1);
+  if (!divisor || (divisor->integer() >= -1 && divisor->integer() <= 1)) return std::nullopt;
+  return divisor->integer();
+}
+
 ExprPtr bind_divide(Call& call) {
   const bool divides_interval = involves_interval(call) && call.type(1).is_integer();
   const Type type = divides_interval ? call.type(0) : take_numbers(call);
@@ -153,6 +162,10 @@ ExprPtr bind_divide(Call& call) {
     const int scale = std::max(6, call.type(0).scale() + divisor.precision() + 1);
     const int digits = whole_digits(call.type(0)) + divisor.scale() + scale;
     return decimal_division(call, fitted_decimal(digits, scale), divide_decimal);
+  }
+  if (const std::optional<int64_t> divisor = plain_divisor(call)) {
+    return call.returns(type, every_row([by = libdivide::divider<int64_t>(*divisor)](
+                                            int64_t a, int64_t) { return a / by; }));
   }
   const int bits = divides_interval ? 64 : type.integer_bits();
   return division(call, type, per_row([bits](int64_t a, int64_t b) -> RowResult<int64_t> {
@@ -172,6 +185,11 @@ ExprPtr bind_remainder(Call& call) {
     const Type result = scale == 0 ? as_decimal(call.type(1)) : Type::decimal(digits, scale);
     ExprPtr remainder = decimal_division(call, result, remainder_decimal);
     return scale == 0 ? call.nested_cast(std::move(remainder), call.type(1)) : remainder;
+  }
+  if (const std::optional<int64_t> divisor = plain_divisor(call)) {
+    return call.returns(call.type(1),
+                        every_row([by = libdivide::divider<int64_t>(*divisor), b = *divisor](
+                                      int64_t a, int64_t) { return a - a / by * b; }));
   }
   return division(call, call.type(1), per_row([](int64_t a, int64_t b) -> RowResult<int64_t> {
                     if (b == 0) return kDivisionByZero;

@@ -17,9 +17,9 @@ using Text = std::string_view;
 
 // `logic` takes the text, the compiled pattern, and then any further parameters.
 template <typename Result, typename... More, typename Logic>
-BoundFunction with_regex(Logic logic) {
-  return per_row([logic, cache = PatternCache<Regex>()](Text text, Text pattern,
-                                                        More... more) mutable -> RowResult<Result> {
+BoundFunction with_regex(const Call& call, Logic logic) {
+  return per_row([logic, cache = PatternCache<Regex>(call.constant(1).has_value())](
+                     Text text, Text pattern, More... more) mutable -> RowResult<Result> {
     const Regex& regex = cache.get(pattern);
     if (!regex.problem().empty()) return kBadRegex;
     const RowResult<Result> result = logic(text, regex, more...);
@@ -38,7 +38,7 @@ template <typename Result, typename Logic>
 Binder of_text_and_pattern(Type type, Logic logic) {
   return [type = std::move(type), logic](Call& call) {
     call.take({Takes::Text, Takes::Text});
-    return finish(call, type, with_regex<Result>(logic));
+    return finish(call, type, with_regex<Result>(call, logic));
   };
 }
 
@@ -51,7 +51,7 @@ std::optional<Text> extract(Text text, const Regex& regex, std::optional<int64_t
 
 ExprPtr bind_extract(Call& call) {
   call.take({Takes::Text, Takes::Text, Takes::Integer}, 1);
-  return finish(call, Type::string(), with_regex<Text, std::optional<int64_t>>(extract));
+  return finish(call, Type::string(), with_regex<Text, std::optional<int64_t>>(call, extract));
 }
 
 ExprPtr bind_extract_all(Call& call) {
@@ -90,7 +90,7 @@ RowResult<Text> replace(Text text, const Regex& regex, Text replacement, std::st
 ExprPtr bind_replace(Call& call) {
   call.take({Takes::Text, Takes::Text, Takes::Text});
   call.check_pattern<Regex>(1, kBadRegex.hint);
-  return call.returns(Type::string(), with_regex<Text, Text, std::string&>(replace));
+  return call.returns(Type::string(), with_regex<Text, Text, std::string&>(call, replace));
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "base/text.h"
+#include "base/wide_bytes.h"
 #include "data/map_order.h"
 #include "expr/catalog.h"
 #include "expr/functions/families.h"
@@ -77,18 +78,17 @@ class Splitter {
 uint64_t places_of(char wanted, Text text) {
   const size_t size = std::min<size_t>(text.size(), 64);
   uint64_t places = 0;
-  if (size < 8) {
+  if (size < kWideBytes) {
     for (size_t at = 0; at < size; ++at) places |= uint64_t{text[at] == wanted} << at;
     return places;
   }
-  for (size_t next = 0; next < size; next += 8) {
-    const size_t at = std::min(next, size - 8);
-    uint64_t word = 0;
-    std::memcpy(&word, text.data() + at, sizeof word);
-    word ^= kLowBits * static_cast<uint8_t>(wanted);
-    const uint64_t zero_bytes = ~(((word & ~kHighBits) + ~kHighBits) | word) & kHighBits;
-    constexpr uint64_t kGather = 0x0002'0408'1020'4081;  // Moves the high bits to the top byte.
-    places |= (zero_bytes * kGather >> 56) << at;
+  // The last loads overlap, which costs less than a branch on the length.
+#pragma GCC unroll 4
+  for (size_t next = 0; next < 64; next += kWideBytes) {
+    const size_t at = std::min(next, size - kWideBytes);
+    places |= uint64_t{lanes_of(load_unaligned<WideBytes>(text.data() + at) ==
+                                static_cast<int8_t>(wanted))}
+              << at;
   }
   return places;
 }

@@ -50,7 +50,7 @@ void check_zone(const Call& call, size_t index) {
 template <typename Result, typename First, typename Logic>
 BoundFunction with_pattern(const Call& call, Dialect dialect, Use use, const Logic& logic) {
   BoundFunction bound =
-      per_row([=, cache = PatternCache<TimePattern>()](
+      per_row([=, cache = PatternCache<TimePattern>(call.size() < 2 || call.constant(1))](
                   First first, std::optional<Text> text) mutable -> RowResult<Result> {
         const TimePattern& pattern = cache.get(text.value_or(kPlainPattern), dialect, use);
         if (!pattern.problem().empty()) return kBadPattern;

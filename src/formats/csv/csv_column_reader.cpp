@@ -67,8 +67,11 @@ void CsvColumnReader::read_numbers(CellColumn cells, Quick quick) {
   const char* const text = chunk_.text.data();
   auto* values = column_->extend<typename Quick::Value>(cells.rows);
   for (size_t row = 0; row < cells.rows; ++row) {
-    const CsvCell cell = cells[row];
+    const CsvCell& cell = cells[row];
     const char* at = text + cell.offset;
+    if constexpr (std::is_same_v<Quick, QuickInteger>) {
+      if (cell.flags <= CsvCell::kQuoted && quick.read_digits(at, cell.size, values[row])) continue;
+    }
     if (cell.flags > CsvCell::kQuoted || quick(at, values[row]) != at + cell.size) [[unlikely]] {
       read_scalar(cell, row, values + row);
     }
@@ -82,7 +85,7 @@ void CsvColumnReader::read_strings(CellColumn cells) {
   auto* values = column_->extend<StringView>(cells.rows);
   uint32_t longest = 0;
   for (size_t row = 0; row < cells.rows; ++row) {
-    const CsvCell cell = cells[row];
+    const CsvCell& cell = cells[row];
     const std::string_view raw(text + cell.offset, cell.size);
     if (cell.flags > CsvCell::kQuoted ||
         (cell.size == null_size && raw == *options_.null_literal) ||

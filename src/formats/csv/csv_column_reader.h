@@ -50,7 +50,7 @@ struct CellColumn {
   size_t stride;
   size_t rows;
 
-  CsvCell operator[](size_t row) const { return first[row * stride]; }
+  const CsvCell& operator[](size_t row) const { return first[row * stride]; }
 };
 
 // Converts the fields of one chunk to values, a column at a time.

@@ -47,6 +47,32 @@ struct PlainLines {
     return mark + 1;
   }
 
+  // Quicker yet, for as long as lines have no quotes. `cells` are those of the first. Returns how
+  // many lines it took. Requires: there are marks enough for all of `starts`.
+  [[gnu::noinline]] size_t split_bare(RecordStart start, const uint32_t* mark, size_t limit,
+                                      std::span<RecordStart> starts, std::span<CsvCell> cells,
+                                      size_t stride) const {
+    const char* const bytes = text;
+    const char separator = delimiter;
+    CsvCell* first = cells.data();
+    uint32_t offset = start.offset;
+    size_t count = 0;
+    for (; count < starts.size() && offset < limit; ++count, first += stride) {
+      starts[count] = {offset, start.line++};
+      CsvCell* cell = first;
+      uint32_t end = *mark++;
+      for (const CsvCell* last = first + cells.size() - 1; cell != last; end = *mark++) {
+        if (bytes[end] != separator) return count;
+        *cell++ = {offset, end - offset};
+        offset = end + 1;
+      }
+      if (bytes[end] != '\n') return count;
+      *cell = {offset, end - offset - (end > offset && bytes[end - 1] == '\r')};
+      offset = end + 1;
+    }
+    return count;
+  }
+
   bool is_quoted(uint32_t offset, const uint32_t* mark) const {
     return mark[0] == offset && text[offset] == quote && text[mark[1]] == quote;
   }
@@ -134,6 +160,12 @@ size_t CsvSplitter::read_plain_lines(size_t fields, size_t limit, std::span<Reco
   const uint32_t* const message_ends = message_ends_.empty() ? nullptr : message_ends_.data();
   RecordStart start = position_;
   size_t count = 0;
+  if (!message_ends && !options_.allow_comments && fields > 1) {
+    const size_t most = std::min<size_t>(starts.size(), (last_mark_ - marks) / fields);
+    count = lines.split_bare(start, marks, limit, starts.first(most), {cells, fields}, stride);
+    marks += count * fields;
+    if (count > 0) start = {marks[-1] + 1, start.line + static_cast<uint32_t>(count)};
+  }
   while (count < starts.size() && start.offset < limit && most_marks <= last_mark_ - marks) {
     const uint32_t* after = lines.split(start.offset, marks, {cells + count * stride, fields});
     if (!after || (message_ends && after[-1] != message_ends[start.line])) break;

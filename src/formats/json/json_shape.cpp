@@ -16,32 +16,24 @@ struct Pass {
   uint32_t* starts;
 };
 
-// Moves each cursor past the pattern and then past what `read` takes, and keeps those that could.
-template <typename Read>
-[[gnu::noinline]] std::span<LineCursor> advance(const Pass pass, const Read read) {
-  const BytePattern::Lanes first = pass.pattern.lanes()[0];
-  const std::span<const BytePattern::Lanes> others = std::span(pass.pattern.lanes()).subspan(1);
+template <typename Fits, typename Read>
+[[gnu::noinline]] std::span<LineCursor> advance(const Pass pass, const Fits fits, const Read read) {
   const size_t size = pass.pattern.size();
-  const auto fits = [&](const char* at) {
-    if (!first.fit(at)) return false;
-    for (const BytePattern::Lanes& lanes : others) {
-      if (!lanes.fit(at += kWideBytes)) return false;
-    }
-    return true;
-  };
   LineCursor* kept = pass.cursors.data();
-  for (const LineCursor cursor : pass.cursors) {
-    const char* at = pass.text + cursor.offset;
-    if (!fits(at)) [[unlikely]]
+  for (const LineCursor& cursor : pass.cursors) {
+    const size_t line = cursor.line;
+    const char* at = pass.text + (pass.starts[line] = cursor.offset);
+    if (!fits(at) || !(at = read(at + size, line))) [[unlikely]]
       continue;
-    pass.starts[cursor.line] = cursor.offset;
-    at = read(at + size, cursor.line);
-    if (!at) [[unlikely]]
-      continue;
-    kept->offset = static_cast<uint32_t>(at - pass.text);
-    kept++->line = cursor.line;
+    *kept++ = std::bit_cast<LineCursor>(line << 32 | (at - pass.text));
   }
   return {pass.cursors.data(), kept};
+}
+
+// Moves each cursor past the pattern and then past what `read` takes, and keeps those that could.
+template <typename Read>
+std::span<LineCursor> advance(const Pass& pass, const Read& read) {
+  return pass.pattern.with_test([&](const auto& fits) { return advance(pass, fits, read); });
 }
 
 std::span<LineCursor> read_strings(const Pass& pass, StagedColumn& column) {
@@ -67,7 +59,7 @@ std::span<LineCursor> read_numbers(const Pass& pass, StagedColumn& column, Quick
                                std::span<const LineCursor> cursors, size_t width,
                                StagedColumn& column) {
   const auto each_line = [&]<typename T>(T* values, auto take) {
-    for (const LineCursor cursor : cursors) values[cursor.line] = take(text + starts[cursor.line]);
+    for (const LineCursor& cursor : cursors) values[cursor.line] = take(text + starts[cursor.line]);
   };
   if (column.type().is_text()) {
     if (width > StringView::kInlineBytes) column.retain_text();

@@ -5,9 +5,9 @@
 #include <string>
 #include <string_view>
 
+#include "base/wide_bytes.h"
 #include "data/text_arena.h"
 #include "data/type.h"
-#include "formats/wide_bytes.h"
 
 // The grammar and meaning of single JSON values, shared by the general parser and the fast one.
 //

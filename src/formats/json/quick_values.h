@@ -45,8 +45,12 @@ const char* stage_scalar(const char* at, StagedColumn& column, uint32_t line);
   if (!end) [[unlikely]]
     return stage_scalar(at, column, line);
   const size_t size = end - at - 1;
-  if (size > StringView::kInlineBytes) points_into_text = true;
-  value = StringView::from_padded(at + 1, size);
+  if (size <= StringView::kInlineBytes) [[likely]] {
+    value = StringView::from_padded(at + 1, size);
+  } else {
+    value = StringView({at + 1, size});
+    points_into_text = true;
+  }
   return end + 1;
 }
 
