@@ -88,16 +88,16 @@ FROM (SELECT {} AS end_ms, ticker, n, {} AS now_ms
       millis_of("present"), windows_of(shape));
 }
 
-int64_t highest_rate(int64_t first, const std::function<bool(int64_t rate)>& trial,
+int64_t highest_rate(int64_t first, int64_t least, const std::function<bool(int64_t rate)>& trial,
                      const std::function<bool(int64_t rate)>& confirm) {
   int64_t good = 0;
   int64_t bad = first;
   for (; trial(bad); bad *= 2) good = bad;
-  while (bad - good > std::max<int64_t>(good / 10, kTickers)) {
+  while (bad - good > std::max(good / 10, least)) {
     const int64_t middle = (good + bad) / 2;
     (trial(middle) ? good : bad) = middle;
   }
-  for (; good >= kTickers; good = good * 9 / 10) {
+  for (; good >= least; good = good * 9 / 10) {
     if (confirm(good)) return good;
   }
   return 0;

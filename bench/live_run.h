@@ -29,8 +29,8 @@ std::string monitor_script(WindowShape shape, std::string_view source_options,
                            const std::string& folder);
 
 // Doubles from `first` until a trial fails, bisects to within a tenth, and then goes down until a
-// rate is confirmed. 0 if none is.
-int64_t highest_rate(int64_t first, const std::function<bool(int64_t rate)>& trial,
+// rate is confirmed. 0 if none is, of at least `least`.
+int64_t highest_rate(int64_t first, int64_t least, const std::function<bool(int64_t rate)>& trial,
                      const std::function<bool(int64_t rate)>& confirm);
 
 // Runs the trade monitor with a checkpoint every 10 s, and checks every row. Gives up on a run that

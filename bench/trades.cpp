@@ -98,7 +98,7 @@ class LiveTrades {
       return run(shape, rate, std::min(kTrialSeconds, length(kTrialSeconds))).keeps_up();
     };
     trial(kFirstKafkaRate);  // A new broker has yet to compile its code.
-    return highest_rate(kFirstKafkaRate, trial, [&](int64_t rate) {
+    return highest_rate(kFirstKafkaRate, kTickers, trial, [&](int64_t rate) {
       const LiveRun full = run(shape, rate, length(full_warm_up_s(shape) + kMeasuredSeconds + 1));
       if (full.keeps_up()) report_.live_runs.push_back(full);
       return full.keeps_up();

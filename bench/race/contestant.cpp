@@ -2,6 +2,7 @@
 
 #include <ctime>
 #include <filesystem>
+#include <fstream>
 
 #include <fmt/core.h>
 
@@ -40,7 +41,10 @@ Usage Usage::of(pid_t process) {
   Usage usage{static_cast<double>(used.tv_sec) + static_cast<double>(used.tv_nsec) / 1e9,
               std::stod(status.substr(peak_at + 6)) * 1024 / 1e6};
   for (const auto& thread : std::filesystem::directory_iterator(folder / "task")) {
-    if (content_of(thread.path() / "comm").find(" CompilerThre") == std::string::npos) continue;
+    // The thread may be ending, and then has no name.
+    std::string name;
+    std::ifstream file(thread.path() / "comm");
+    if (!std::getline(file, name) || name.find(" CompilerThre") == std::string::npos) continue;
     usage.cpu_s -= std::stod(content_of(thread.path() / "schedstat")) / 1e9;
   }
   return usage;

@@ -15,6 +15,7 @@ namespace {
 
 constexpr int64_t kGeneratorRate = 2'000'000;
 constexpr int64_t kKafkaRate = 250'000;
+constexpr int64_t kLeastRate = 50'000;
 constexpr int64_t kHopelessMs = 10'000;
 
 struct MonitorRun {
@@ -63,7 +64,7 @@ class Monitoring {
       return done.keeps_up();
     };
     return highest_rate(
-        first,
+        first, kLeastRate,
         [&](int64_t rate) {
           return verdict("trial", rate, run(rate, kTrialSeconds, kTrialSeconds / 3, 3'000));
         },
@@ -153,7 +154,16 @@ std::vector<std::string> engines_of(const Race& race) {
   return race.engines({"weir", "flink", "jet", "spark"});
 }
 
-// Each run has a new process, and the engines take turns.
+void run_once(Race& race, WindowShape shape, const std::string& broker, LiveResult& result) {
+  const MonitorRun done =
+      Monitoring(race, result.engine, shape, broker, result.rate).run_in_full(result.rate);
+  result.runs_behind += !done.keeps_up();
+  if (done.monitor.has_all_rows())
+    result.add(done.monitor.computed(), done.monitor.visible(), done.cost);
+}
+
+// Each run has a new process, and the engines take turns. One that falls hopelessly behind in its
+// first run is given a light load.
 std::vector<LiveResult> measure(
     Race& race, const std::string& broker,
     const std::function<int64_t(WindowShape, const std::string&)>& rate_of) {
@@ -167,11 +177,10 @@ std::vector<LiveResult> measure(
     for (int round = 0; round < race.runs(); ++round) {
       for (LiveResult& result : results) {
         if (round > 0 && !result.has_figures()) continue;
-        const MonitorRun done =
-            Monitoring(race, result.engine, shape, broker, result.rate).run_in_full(result.rate);
-        result.runs_behind += !done.keeps_up();
-        if (done.monitor.has_all_rows())
-          result.add(done.monitor.computed(), done.monitor.visible(), done.cost);
+        run_once(race, shape, broker, result);
+        if (result.has_figures() || result.rate <= kLeastRate || race.settings.quick) continue;
+        result = {result.job, result.engine, kLeastRate};
+        run_once(race, shape, broker, result);
       }
     }
     all.insert(all.end(), results.begin(), results.end());
@@ -238,7 +247,7 @@ void race_trades_from_generators(Race& race) {
     const auto found = highest.find({shape.size_ms, engine});
     if (found == highest.end()) return settings.rate.value_or(kGeneratorRate / 10);
     return engine == "weir" ? kGeneratorRate
-                            : std::clamp(found->second / 2, 10 * kTickers, kGeneratorRate);
+                            : std::clamp(found->second / 2, kLeastRate, kGeneratorRate);
   };
   race.report.sheets.push_back(
       sheet_of(fmt::format("The trade monitor from each engine's generator, on {} threads",

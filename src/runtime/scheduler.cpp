@@ -274,7 +274,8 @@ bool Scheduler::wait(size_t worker_index, bool may_spin) {
   const int64_t start_ns = clock_.steady_ns();
   const bool was_roused = sleep(worker, start_ns);
   const bool was_short = was_roused && clock_.steady_ns() - start_ns < kShortSleepNs;
-  worker.spins = was_short ? kMostSpins : worker.spins / 2;
+  worker.spins =
+      was_short ? std::min(2 * worker.spins + kMostSpins / 8, kMostSpins) : worker.spins / 4;
   return !shut_down_;
 }
 

@@ -34,7 +34,7 @@ class StateWriter::Sorter {
   static constexpr size_t kRanges = 16;
   static constexpr KeyGroup kGroupsPerRange = kKeyGroups / kRanges;
   static constexpr size_t kRowsAtOnce = 16'384;
-  static constexpr size_t kBlockBytes = 128 << 10;
+  static constexpr size_t kBlockBytes = 24 << 10;
 
   struct Range {
     std::string block;

@@ -67,6 +67,8 @@ public final class JetPeer {
     client.setProperty("auto.offset.reset", "earliest");
     client.setProperty("isolation.level", "read_committed");
     client.setProperty("check.crcs", "false");
+    client.setProperty("fetch.min.bytes", "1000000");
+    client.setProperty("fetch.max.wait.ms", "5");
     client.setProperty("max.poll.records", "10000");
     client.setProperty("enable.metrics.push", "false");
     // One reader for all partitions makes the fewest requests.

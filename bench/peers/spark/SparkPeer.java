@@ -72,6 +72,7 @@ public final class SparkPeer {
         .option("kafka.bootstrap.servers", job.text("kafka"))
         .option("kafka.isolation.level", "read_committed")
         .option("kafka.check.crcs", false)
+        .option("kafka.fetch.max.wait.ms", 5)
         .option("kafka.max.poll.records", 10_000)
         .option("kafka.enable.metrics.push", false)
         .option("subscribe", job.text("topic"))

@@ -14,7 +14,7 @@ constexpr int64_t kMostSilentMs = 3'000;
 // A reader that has caught up with a busy topic would otherwise fetch a few records at a time, as
 // fast as the broker can answer.
 int64_t least_ns_between_requests(const FetchSettings& settings) {
-  return std::min(2 * kNanosPerMilli, settings.most_wait_ms * kNanosPerMilli / 5);
+  return std::min(5 * kNanosPerMilli, settings.most_wait_ms * kNanosPerMilli / 2);
 }
 
 }  // namespace

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -19,7 +21,8 @@ class CsvEncoder final : public Encoder {
       : names_(field_names(schema)),
         options_(std::move(options)),
         nesting_(nesting),
-        null_(options_.null_literal.value_or("")) {
+        null_(options_.null_literal.value_or("")),
+        integers_(names_.size()) {
     for (char c : {'\n', '\r', options_.delimiter, options_.quote.value_or('\n'),
                    options_.escape.value_or('\n')}) {
       is_special_[static_cast<uint8_t>(c)] = true;
@@ -51,13 +54,26 @@ class CsvEncoder final : public Encoder {
   }
 
  private:
-  void append_field(std::string& out, const Column& column, size_t row, size_t field) const {
+  // A column often repeats its last value, as a window's bounds do.
+  struct IntegerText {
+    std::string_view of(int64_t value) {
+      if (std::exchange(last, value) != value)
+        size = std::to_chars(text, std::end(text), value).ptr - text;
+      return {text, size};
+    }
+
+    int64_t last = 0;
+    size_t size = 1;
+    char text[20] = "0";
+  };
+
+  void append_field(std::string& out, const Column& column, size_t row, size_t field) {
     if (column.is_null(row)) {
       out += null_;
       return;
     }
     if (column.type().is_integer() && integers_are_safe_) {
-      append_integer(out, column.values<int64_t>()[row]);
+      out += integers_[field].of(column.values<int64_t>()[row]);
       return;
     }
     const size_t start = out.size();
@@ -142,6 +158,7 @@ class CsvEncoder final : public Encoder {
   CsvOptions options_;
   CsvNesting nesting_;
   std::string null_;
+  std::vector<IntegerText> integers_;  // By field.
   std::array<bool, 256> is_special_{};
   bool integers_are_safe_ = false;  // No integer can need quotes.
 };
