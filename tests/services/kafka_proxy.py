@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Self
 
 HOST = "127.0.0.1"
-PRODUCE, METADATA, FIND_COORDINATOR, INIT_PRODUCER_ID = 0, 3, 10, 22
+PRODUCE, FETCH, METADATA, FIND_COORDINATOR, INIT_PRODUCER_ID = 0, 1, 3, 10, 22
 END_TRANSACTION, COMMIT_MARKER = 26, 28
 
 
@@ -29,6 +29,8 @@ class KafkaProxy:
         self.port: int = self.listener.getsockname()[1]
         self.address = f"{HOST}:{self.port}"
         self.requests: Counter[int] = Counter()  # By API key.
+        self.direct_fetches = 0  # On connections that have carried nothing else.
+        self.client_fetches = 0
         self.has_open_records = False  # Some were sent, and their commit is not answered.
         self.sprung = threading.Event()
         self.trap: tuple[int, bool] | None = None
@@ -84,15 +86,20 @@ class KafkaProxy:
             for end in (client, broker):
                 end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             try:
+                is_direct = True
                 while True:
-                    self.relay(client, broker)
+                    request = read_frame(client)
+                    is_fetch = int.from_bytes(request[4:6]) == FETCH
+                    is_direct &= is_fetch
+                    self.direct_fetches += is_direct
+                    self.client_fetches += is_fetch and not is_direct
+                    self.relay(request, client, broker)
             finally:
                 with self.lock:
                     self.connections.remove(client)
 
-    def relay(self, client: socket.socket, broker: socket.socket) -> None:
+    def relay(self, request: bytes, client: socket.socket, broker: socket.socket) -> None:
         """One request and its answer, as a broker also takes them one at a time."""
-        request = read_frame(client)
         api = int.from_bytes(request[4:6])
         self.requests[api] += 1
         self.has_open_records |= api == PRODUCE
