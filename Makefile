@@ -2,6 +2,7 @@
 PRESET ?= release
 PREFIX ?= /usr/local
 BUILD := build/$(PRESET)
+BENCH := $(BUILD)/bin/weir-bench
 COMPILE := cmake --build --preset $(PRESET) --parallel $$(nproc) --target
 
 .PHONY: build run cluster test bench lint format install package configure clean
@@ -22,19 +23,20 @@ test: configure
 	@$(COMPILE) all
 	ctest --preset $(PRESET) --parallel $$(nproc)
 
+# One workload, or a part of one: make bench ONLY="race --part nexmark --engine weir --quick"
+ifdef ONLY
 bench: build
-	$(BUILD)/bin/weir-bench trades
-	$(BUILD)/bin/weir-bench trades --transport file
-	$(BUILD)/bin/weir-bench checkpoints
-	$(BUILD)/bin/weir-bench nexmark
-	$(BUILD)/bin/weir-bench ysb
-	$(BUILD)/bin/weir-bench s4
-	$(BUILD)/bin/weir-bench sharing
-	$(BUILD)/bin/weir-bench admission
-	$(BUILD)/bin/weir-bench cluster
-	$(BUILD)/bin/weir-bench predict
-	$(BUILD)/bin/weir-bench probe
-	$(BUILD)/bin/weir-bench compose
+	$(BENCH) $(ONLY)
+else
+bench: build
+	$(BENCH) race --output build/bench
+	$(BENCH) trades --transport file
+	for workload in trades checkpoints nexmark ysb s4 sharing admission cluster predict probe compose; do \
+	  $(BENCH) $$workload || exit; \
+	done
+	@$(COMPILE) weir-kernels
+	$(BUILD)/bin/weir-kernels
+endif
 
 lint:
 	@tools/setup.sh lint

@@ -30,6 +30,9 @@ if(WEIR_BUILD_TESTS)
   add_test(NAME ysb_answers COMMAND weir-bench ysb --check --events 100000 --threads 2 --skew)
   add_test(NAME live_trades_answers
            COMMAND weir-bench trades --transport generator --window 10 --rate 30001 --seconds 3)
+  # Weir's side of the race. The other engines take too long to fetch.
+  add_test(NAME race_answers COMMAND weir-bench race --quick --engine weir --events 100000 --seconds 3
+           --window 10 --part file --part layouts --part keys --part nexmark --part generator)
   add_test(NAME sharing_answers COMMAND weir-bench sharing --check)
   add_test(NAME s4_answers COMMAND weir-bench s4 --check)
   add_test(NAME checkpoints_answers COMMAND weir-bench checkpoints --quick --keys 100000 --events 1000000)

@@ -33,5 +33,17 @@ TEST(PrintedTable, AcceptsOnlyChangesThatLeadToTheExpectedRows) {
   }
 }
 
+TEST(PrintedTable, WithAKeyARowReplacesTheLast) {
+  Table expected;
+  expected.add(1, 2, "b");
+  expected.add(1, 3, "a");
+  PrintedTable printed(true, 2);
+  for (const char* line : {"+I[1, 2, a]", "+I[1, 3, a]", "+I[4, 4, x]", "+U[1, 2, b]"})
+    printed.apply(line);
+  EXPECT_NE(printed.verdict(expected), "");
+  printed.apply("-D[4, 4, x]");
+  EXPECT_EQ(printed.verdict(expected), "");
+}
+
 }  // namespace
 }  // namespace weir::bench

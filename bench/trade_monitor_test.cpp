@@ -55,6 +55,16 @@ TEST(TradeMonitor, CatchesAMissingARepeatedAndAWrongRow) {
   EXPECT_THROW(monitor_of(rows), std::runtime_error);
 }
 
+TEST(TradeMonitor, OfALoadThatGoesOnWantsOnlyTheWindowsThatFallDue) {
+  TradeMonitor monitor({kLoad.rate, 6, true}, kShape, 3, kStartMs);
+  for (const std::string& row : right_rows()) {
+    EXPECT_EQ(monitor.has_all_rows(), std::stoll(row) >= kStartMs + 5'000) << row;
+    monitor.take(row, (kStartMs + 20'000) * 1000);
+  }
+  monitor.finish();
+  EXPECT_EQ(monitor.computed().count(), 6 * kTickers);
+}
+
 TEST(Histogram, IsGoodToThreeDigitsAndOmitsWhatFewSamplesDecide) {
   Histogram histogram;
   for (int64_t i = -100; i < 900; ++i) histogram.add(i * 12'347);

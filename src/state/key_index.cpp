@@ -54,6 +54,13 @@ void KeyIndex::split(uint32_t hash) {
     fill(probe(entry.hash, [](uint32_t) { return false; }), entry.hash, entry.slot_plus_one - 1);
 }
 
+void KeyIndex::clear() {
+  for (Segment& segment : segments_) {
+    std::fill_n(segment.entries.get(), kSegmentEntries, Entry{});
+    segment.count = 0;
+  }
+}
+
 void KeyIndex::erase(uint32_t hash, uint32_t slot) {
   const Place place = place_of(hash);
   auto hole = static_cast<uint32_t>(&probe(hash, [&](uint32_t other) { return other == slot; }) -

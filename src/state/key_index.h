@@ -61,6 +61,8 @@ class KeyIndex {
     ++segments_[place_of(hash).segment].count;
   }
   void erase(uint32_t hash, uint32_t slot);
+  // Keeps the segments.
+  void clear();
 
  private:
   struct FreePage {

@@ -9,6 +9,8 @@
 namespace weir {
 namespace {
 
+constexpr size_t kCachedBytes = 2 << 20;
+
 uint64_t fold_multiply(uint64_t a, uint64_t b) {
   const UInt128 product = UInt128{a} * b;
   return static_cast<uint64_t>(product) ^ static_cast<uint64_t>(product >> 64);
@@ -108,7 +110,8 @@ void KeyTable::look_up(std::span<const StringView> keys, std::vector<uint32_t>& 
     const auto stored = keys_.reader();
     for (size_t i = 0; i < count; ++i) {
       const KeyIndex::Entry* home = group.homes[i];
-      const uint32_t number = home[home->hash != group.hashes[i]].slot_plus_one;
+      const KeyIndex::Entry entry = home[home->hash != group.hashes[i]];
+      const uint32_t number = entry.slot_plus_one & -uint32_t{entry.hash == group.hashes[i]};
       found[i] = number - 1;
       __builtin_prefetch(group.stored[i] = &stored[number - (number != 0)]);
     }
@@ -125,13 +128,21 @@ void KeyTable::find_or_add(std::span<const StringView> keys, std::vector<uint32_
 
 void KeyTable::find_or_add_quietly(std::span<const StringView> keys, std::vector<uint32_t>& slots) {
   changes_.review(size_);
+  const bool is_large = index_.bytes() > kCachedBytes;
   look_up(keys, slots, [&](const Group& group) {
     for (const uint32_t guess :
          std::span(group.slots, long_keys_.bytes() > 0 ? group.keys.size() : 0)) {
       if (guess != kNoSlot) __builtin_prefetch(key(guess).data());
     }
     uint8_t doubtful[Group::kMostKeys];
+    // Adding keys is slow enough to hide the next group's cache misses.
+    const StringView* next = std::to_address(group.keys.end());
+    const StringView* const next_end =
+        next +
+        (is_large ? std::min<size_t>(std::to_address(keys.end()) - next, Group::kMostKeys) : 0);
     for (const uint8_t i : group.find_doubts(doubtful)) {
+      for (int ahead = 0; ahead < 2 && next != next_end && next->is_inline(); ++ahead)
+        __builtin_prefetch(index_.homes().of(hash_of(*next++)));
       const bool is_long_hit = !group.keys[i].is_inline() && group.slots[i] != kNoSlot &&
                                holds(group.slots[i], group.keys[i]);
       if (!is_long_hit) group.slots[i] = find_or_add(group.keys[i], group.hashes[i]);
@@ -151,7 +162,9 @@ void KeyTable::find(std::span<const StringView> keys, std::vector<uint32_t>& slo
       const bool is_hit = (guess != kNoSlot) & key.is_inline() & (stored.head == key.head()) &
                           (stored.tail == key.tail());
       const bool wraps = (group.hashes[i] + 1) % KeyIndex::kSegmentEntries == 0;
-      const bool is_miss = ((guess == kNoSlot) & !wraps) | (group.homes[i]->slot_plus_one == 0);
+      const KeyIndex::Entry* home = group.homes[i];
+      const bool is_miss = (home[0].slot_plus_one == 0) |
+                           ((guess == kNoSlot) & (home[1].slot_plus_one == 0) & !wraps);
       group.slots[i] = is_hit ? guess : kNoSlot;
       doubtful[doubts] = i;
       doubts += !(is_hit | is_miss);
@@ -226,6 +239,15 @@ void KeyTable::erase(Slots slots) {
     }
     for (size_t i = 0; i < some.size(); ++i) erase(some[i], hashes[i]);
   }
+}
+
+void KeyTable::clear() {
+  keys_.clear();
+  free_slots_ = {};
+  long_keys_ = {};
+  size_ = 0;
+  changes_ = {};
+  index_.clear();
 }
 
 std::shared_ptr<const ChangedKeys> KeyTable::take_changes() {

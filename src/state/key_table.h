@@ -33,6 +33,8 @@ class KeyTable {
   void erase(uint32_t slot);
   // Quicker than one at a time.
   void erase(Slots slots);
+  // Keeps the memory. The next freeze does not know what has changed.
+  void clear();
 
   // The state of that key is not what it was at the last freeze.
   void note_change(uint32_t slot) {

@@ -143,6 +143,7 @@ class PagedStack {
     items_.reserve(size_ + 1);
     items_.edit(size_++) = item;
   }
+  void clear() { size_ = 0; }
   T pop() { return items_[--size_]; }
 
  private:

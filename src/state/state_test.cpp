@@ -131,7 +131,7 @@ TEST(KeyTable, BehavesAsAMapDoesThroughSplitsAndErasures) {
   for (int round = 0; round < 60; ++round) {
     std::vector<std::string> texts(1000);
     for (std::string& text : texts) {
-      text = std::string(random.below(3) * 9, 'k') + std::to_string(random.below(10'000));
+      text = std::string(random.below(5) * 9, 'k') + std::to_string(random.below(10'000));
     }
     const std::vector<StringView> keys(texts.begin(), texts.end());
     table.find(keys, slots);
@@ -151,6 +151,9 @@ TEST(KeyTable, BehavesAsAMapDoesThroughSplitsAndErasures) {
     });
     table.erase(slots);
     ASSERT_EQ(table.size(), model.size());
+    if (round != 40) continue;
+    table.clear();
+    model.clear();
   }
 }
 

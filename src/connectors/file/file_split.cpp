@@ -159,7 +159,7 @@ class FileSplit final : public Split {
       const Status input = content_->request(range.end + (decoders_ ? 2 * chunk_bytes_ : 1));
       if (chunks_.size() >= (decoders_ ? depth : 1) || !fit_to_content(range, input)) return input;
       chunks_.push_back({range, start(range)});
-      if (decoders_) chunk_bytes_ = std::min(chunk_bytes_ * 2, file_->reading->chunk_bytes);
+      if (decoders_) chunk_bytes_ = std::min(chunk_bytes_ * 2, most_chunk_bytes_);
     }
   }
 
@@ -224,10 +224,20 @@ class FileSplit final : public Split {
     if (is_short) note_incomplete_record(range, result.end);
     if (!is_short && result.end < range.limit + slack_ / 4) slack_ -= (slack_ - least_slack_) / 8;
     if (result.end == result.begin && !result.rows.bad.fatal) return;
+    fit_chunks_to(result);
     result.rows.start = position_;
     result.rows.next = position_ = {result.end, position_.line + result.lines};
     ready_ = std::move(result.rows);
     ready_mark_ = result.mark;
+  }
+
+  // Short records get smaller chunks, which then still make one batch each.
+  void fit_chunks_to(const ChunkResult& result) {
+    constexpr size_t kRows = 3'800;
+    const size_t most = file_->reading->chunk_bytes;
+    const size_t bytes =
+        (result.end - result.begin) * kRows / std::max<size_t>(result.rows.batch.rows, 1);
+    most_chunk_bytes_ = std::clamp(bytes, (most + 3) / 4, most);
   }
 
   void accept_layout(const std::shared_ptr<const InputLayout>& layout) {
@@ -266,6 +276,7 @@ class FileSplit final : public Split {
   std::deque<InFlight> chunks_;
 
   size_t chunk_bytes_;
+  size_t most_chunk_bytes_ = file_->reading->chunk_bytes;
   size_t least_slack_;
   size_t slack_;  // Read past a chunk's limit, for its last record. It follows the longest records.
   bool warned_of_tail_ = false;

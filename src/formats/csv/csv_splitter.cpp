@@ -61,13 +61,16 @@ struct PlainLines {
       starts[count] = {offset, start.line++};
       CsvCell* cell = first;
       uint32_t end = *mark++;
+#pragma GCC unroll 4
       for (const CsvCell* last = first + cells.size() - 1; cell != last; end = *mark++) {
         if (bytes[end] != separator) return count;
         *cell++ = {offset, end - offset};
         offset = end + 1;
       }
       if (bytes[end] != '\n') return count;
-      *cell = {offset, end - offset - (end > offset && bytes[end - 1] == '\r')};
+      *cell = {offset, end - offset};
+      if (bytes[end - 1] == '\r' && end > offset) [[unlikely]]
+        --cell->size;
       offset = end + 1;
     }
     return count;

@@ -182,6 +182,11 @@ bool SliceStore::sweep(const VisitSlices& visit_taken) {
   return true;
 }
 
+void SliceStore::forget_keys() {
+  keys_.clear();
+  keys_after_sweep_ = 0;
+}
+
 Batch SliceStore::save(Slots slots, Cells cells, Timestamp time) const {
   return saved_entries(keys_, states_, slots, cells, time);
 }

@@ -29,11 +29,14 @@ class SliceStore {
   };
   using VisitSlices = std::function<void(const std::function<void(int64_t, const Slice&)>&)>;
 
-  explicit SliceStore(const WindowShape& shape) : states_(shape.aggregates) {}
+  // Its slices are numbered from `first_serial` on.
+  explicit SliceStore(const WindowShape& shape, uint64_t first_serial = 0)
+      : states_(shape.aggregates), serials_(first_serial) {}
 
   // Adds row i of a keyed batch to slice slices[i].
   void add(const Batch& batch, KeyedInput input, std::span<const int64_t> slices);
 
+  bool is_open(int64_t number) const { return open_.contains(number); }
   // The number of the earliest open slice.
   std::optional<int64_t> earliest() const;
   // Takes the earliest open slice out, if its number is below `end`.
@@ -47,6 +50,8 @@ class SliceStore {
   // Forgets some keys that no slice holds, if enough may have gathered to be worth the search.
   // `visit_taken` visits the slices taken out. Call until false, with no add() in between.
   bool sweep(const VisitSlices& visit_taken);
+  // Keeps their memory. Requires: every slice has been released.
+  void forget_keys();
 
   // Some of a slice's entries as keyed rows with saved states.
   Batch save(Slots slots, Cells cells, Timestamp time) const;
@@ -86,7 +91,7 @@ class SliceStore {
   std::map<int64_t, Slice> open_;
   SliceCache cache_;
 
-  uint64_t serials_ = 0;
+  uint64_t serials_;
   std::optional<SliceLedger> ledger_;  // From the first freeze on.
   std::set<int64_t> unrecorded_;       // The open slices that it lacks the last rows of.
 

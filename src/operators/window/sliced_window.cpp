@@ -4,13 +4,15 @@
 #include "data/column_ops.h"
 #include "data/key.h"
 #include "operators/progress.h"
+#include "operators/window/slice_stores.h"
 #include "operators/window/window_aggregate.h"
-#include "operators/window/window_assembler.h"
 #include "operators/window/window_time.h"
 #include "runtime/late_rows.h"
 
 namespace weir {
 namespace {
+
+constexpr size_t kBatchesOfManyKeys = 32;
 
 // A row updates one slice, and an assembler makes windows of slices as the watermark passes.
 class SlicedWindow final : public Operator {
@@ -20,10 +22,7 @@ class SlicedWindow final : public Operator {
         input_(input),
         context_(context),
         grid_(shape.window),
-        store_(shape),
-        assembler_(shape.window.kind == WindowKind::Hop
-                       ? make_hopping_assembler(store_, grid_, shape)
-                       : make_growing_assembler(store_, grid_)) {}
+        stores_(shape_, grid_, kBatchesOfManyKeys * context.batch_rows) {}
 
   void push(const Batch& batch) override { count_late(context_, batch, add(batch, input_)); }
 
@@ -36,23 +35,21 @@ class SlicedWindow final : public Operator {
 
   std::optional<Element> pull() override {
     if (phase_ == Phase::Reading) return Element::rows(read_window());
-    if (phase_ == Phase::Sweeping) {
-      sweep();
+    if (phase_ == Phase::Finishing) {
+      if (stores_.finish(window_, window_keys_, watermark_ == kEndOfTime)) phase_ = Phase::Between;
       return Element::rows({});
     }
     if (fired_ == closed_) return std::nullopt;
-    const std::optional<int64_t> end = assembler_->next_end(fired_);
-    if (end && *end <= closed_) return begin_window(*end);
+    const std::optional<SliceStores::NextWindow> next = stores_.next_window(fired_);
+    if (next && next->end <= closed_) return begin_window(*next);
     fired_ = closed_;
     return std::nullopt;
   }
 
-  size_t state_bytes() const override { return store_.bytes() + assembler_->bytes(); }
+  size_t state_bytes() const override { return stores_.bytes(); }
 
   FrozenState freeze() override {
-    const auto visit_taken = [&](const auto& visit) { assembler_->visit_taken(visit); };
-    return OperatorProgress{watermark_, store_.states().arrivals()}.with(
-        context_, store_.freeze(grid_, visit_taken));
+    return OperatorProgress{watermark_, stores_.arrivals()}.with(context_, stores_.freeze());
   }
 
   // Slices that are already in some fired window come back as late rows would.
@@ -60,7 +57,7 @@ class SlicedWindow final : public Operator {
     const OperatorProgress progress = OperatorProgress::read(image, context_);
     advance(progress.watermark);
     fired_ = closed_;
-    store_.states().skip_arrivals_to(progress.arrivals);
+    stores_.skip_arrivals_to(progress.arrivals);
     std::vector<Type> types(2 + shape_.aggregates.size(), Type::bytes());
     types[WindowShape::kTimeColumn] = Type::bigint();
     const auto load = [&](StateTable, const Batch& saved) {
@@ -73,7 +70,7 @@ class SlicedWindow final : public Operator {
   }
 
  private:
-  enum class Phase { Between, Reading, Sweeping };
+  enum class Phase { Between, Reading, Finishing };
 
   // Returns the rows that missed at least one of their windows.
   std::vector<uint32_t> add(const Batch& batch, KeyedInput input) {
@@ -85,7 +82,7 @@ class SlicedWindow final : public Operator {
       earliest = std::min(earliest, slices_[row]);
     }
     if (earliest < closed_ || grid_.step() > grid_.size()) return add_one_by_one(batch, input);
-    store_.add(batch, input, slices_);
+    stores_.add(batch, input, slices_);
     return {};
   }
 
@@ -99,17 +96,20 @@ class SlicedWindow final : public Operator {
       if (first_end > last_end) continue;
       if (first_end <= closed_) late.push_back(row);
       if (last_end <= closed_) continue;
-      if (first_end <= closed_) slice = assembler_->slice_for_late_row(slice, closed_);
+      if (first_end <= closed_) slice = stores_.slice_for_late_row(slice, closed_);
       slices_[kept.size()] = slice;
       kept.push_back(row);
     }
     slices_.resize(kept.size());
-    if (!kept.empty()) store_.add(batch.take(kept), input, slices_);
+    if (!kept.empty()) stores_.add(batch.take(kept), input, slices_);
     return late;
   }
 
-  Element begin_window(int64_t end) {
-    assembler_->begin(end);
+  Element begin_window(SliceStores::NextWindow window) {
+    const int64_t end = window.end;
+    window.part->assembler->begin(end);
+    window_ = window;
+    window_keys_ = 0;
     context_.meter.windows_fired.add(1);
     phase_ = Phase::Reading;
     fired_ = end;
@@ -121,12 +121,14 @@ class SlicedWindow final : public Operator {
 
   Batch read_window() {
     std::vector<ColumnPtr> results;
-    const Slots slots = assembler_->read(context_.batch_rows, results);
+    const Slots slots = window_.part->assembler->read(context_.batch_rows, results);
+    window_keys_ += slots.size();
     if (slots.empty()) {
-      phase_ = Phase::Sweeping;
+      phase_ = Phase::Finishing;
       return {};
     }
-    Batch batch{slots.size(), decode_keys(store_.keys().keys(slots), shape_.key_types)};
+    Batch batch{slots.size(),
+                decode_keys(window_.part->store.keys().keys(slots), shape_.key_types)};
     batch.columns.insert(batch.columns.end(), results.begin(), results.end());
     if (window_columns_.rows < batch.rows) {
       window_columns_ = {.rows = batch.rows};
@@ -139,26 +141,19 @@ class SlicedWindow final : public Operator {
     return batch;
   }
 
-  // This comes before the window is freed, since its keys are likely to be in the next one too.
-  void sweep() {
-    const auto visit_taken = [&](const auto& visit) { assembler_->visit_taken(visit); };
-    if (watermark_ != kEndOfTime && store_.sweep(visit_taken)) return;
-    assembler_->finish(fired_);
-    phase_ = Phase::Between;
-  }
-
   WindowShape shape_;
   KeyedInput input_;
   OperatorContext context_;
   SliceGrid grid_;
-  SliceStore store_;
-  std::unique_ptr<WindowAssembler> assembler_;
+  SliceStores stores_;
 
   Timestamp watermark_ = kNoWatermark;
   Timestamp sent_watermark_ = kNoWatermark;
   int64_t closed_ = 0;  // Windows that end here or before take no more rows.
   int64_t fired_ = 0;   // Those have been emitted, but for this one until its phases are over.
   Phase phase_ = Phase::Between;
+  SliceStores::NextWindow window_{};
+  size_t window_keys_ = 0;  // So far.
 
   std::vector<int64_t> slices_;
   Batch window_columns_;  // The same for all batches of one window.

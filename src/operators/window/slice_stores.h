@@ -1,0 +1,60 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "operators/window/window_assembler.h"
+
+namespace weir {
+
+// Where a window aggregate keeps its slices: nearly always in one store, whose keys they share.
+//
+// But a tumbling window of more keys than the caches hold gets a store of its own. Its keys and
+// states then lie in the order of their arrival, and are all forgotten at once. In a shared store
+// each would be scattered among other windows', and be erased with another cache miss.
+class SliceStores {
+ public:
+  struct Part {
+    Part(const WindowShape& shape, const SliceGrid& grid, uint64_t first_serial);
+
+    SliceStore store;
+    std::unique_ptr<WindowAssembler> assembler;
+  };
+  struct NextWindow {
+    int64_t end;
+    Part* part;
+  };
+
+  // The shape and the grid outlive it. A window of `many_keys` counts as too large to share.
+  SliceStores(const WindowShape& shape, const SliceGrid& grid, size_t many_keys);
+
+  // As SliceStore's and WindowAssembler's.
+  void add(const Batch& batch, KeyedInput input, std::span<const int64_t> slices);
+  int64_t slice_for_late_row(int64_t slice, int64_t closed) const;
+  std::optional<NextWindow> next_window(int64_t after) const;
+  // Frees what only that window needed, which had that many keys. Call until it returns true.
+  // Sweeping out keys is a waste if `is_last`.
+  bool finish(NextWindow window, size_t keys, bool is_last);
+
+  size_t bytes() const;
+  FrozenState freeze();
+  uint64_t arrivals() const;
+  void skip_arrivals_to(uint64_t arrivals);
+
+ private:
+  bool has_many_keys() const;
+  bool has_own_part(int64_t slice) const;
+  Part& part_for(int64_t slice);
+  Part& add_part();
+
+  const WindowShape& shape_;
+  const SliceGrid& grid_;
+  size_t many_keys_;
+  std::optional<size_t> last_window_keys_;
+  std::vector<std::unique_ptr<Part>> parts_;  // The first takes what has none of its own.
+  uint64_t parts_made_ = 0;
+};
+
+}  // namespace weir
