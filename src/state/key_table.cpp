@@ -9,8 +9,6 @@
 namespace weir {
 namespace {
 
-constexpr size_t kCachedBytes = 2 << 20;
-
 uint64_t fold_multiply(uint64_t a, uint64_t b) {
   const UInt128 product = UInt128{a} * b;
   return static_cast<uint64_t>(product) ^ static_cast<uint64_t>(product >> 64);
@@ -128,21 +126,13 @@ void KeyTable::find_or_add(std::span<const StringView> keys, std::vector<uint32_
 
 void KeyTable::find_or_add_quietly(std::span<const StringView> keys, std::vector<uint32_t>& slots) {
   changes_.review(size_);
-  const bool is_large = index_.bytes() > kCachedBytes;
   look_up(keys, slots, [&](const Group& group) {
     for (const uint32_t guess :
          std::span(group.slots, long_keys_.bytes() > 0 ? group.keys.size() : 0)) {
       if (guess != kNoSlot) __builtin_prefetch(key(guess).data());
     }
     uint8_t doubtful[Group::kMostKeys];
-    // Adding keys is slow enough to hide the next group's cache misses.
-    const StringView* next = std::to_address(group.keys.end());
-    const StringView* const next_end =
-        next +
-        (is_large ? std::min<size_t>(std::to_address(keys.end()) - next, Group::kMostKeys) : 0);
     for (const uint8_t i : group.find_doubts(doubtful)) {
-      for (int ahead = 0; ahead < 2 && next != next_end && next->is_inline(); ++ahead)
-        __builtin_prefetch(index_.homes().of(hash_of(*next++)));
       const bool is_long_hit = !group.keys[i].is_inline() && group.slots[i] != kNoSlot &&
                                holds(group.slots[i], group.keys[i]);
       if (!is_long_hit) group.slots[i] = find_or_add(group.keys[i], group.hashes[i]);
