@@ -63,6 +63,11 @@ void TradeMonitor::take(std::string_view line, int64_t seen_us) {
       row.calculated_ms * 1000 > seen_us || !tick_off(row.end_ms, ticker, count)) {
     throw std::runtime_error(fmt::format("this row is wrong or repeated: '{}'", line));
   }
+  // An engine that is on time this long after the last window that is looked at has lost rows.
+  constexpr int64_t kGraceMs = 4'000;
+  if (load_.goes_on && rows_due_ > 0 && latency < 2 * kWatermarkLagMs &&
+      !is_looked_at(row.end_ms - *start_ms_ - kGraceMs))
+    finish();
   if (row != run_) count_run();
   run_ = row;
   ++run_rows_;

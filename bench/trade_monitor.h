@@ -37,7 +37,8 @@ class TradeMonitor {
   TradeMonitor(LiveLoad load, WindowShape shape, int64_t warm_up_s,
                std::optional<int64_t> start_ms);
 
-  // Throws std::runtime_error for a row that is wrong or repeated. `seen_us` is by the wall clock.
+  // Throws std::runtime_error for a row that is wrong, repeated or lost. `seen_us` is by the wall
+  // clock.
   void take(std::string_view line, int64_t seen_us);
   bool has_all_rows() const { return rows_due_ == 0; }
   // Known from the first row on.

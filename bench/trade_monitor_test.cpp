@@ -1,5 +1,7 @@
 #include "bench/trade_monitor.h"
 
+#include <span>
+
 #include <fmt/core.h>
 #include <gtest/gtest.h>
 
@@ -63,6 +65,21 @@ TEST(TradeMonitor, OfALoadThatGoesOnWantsOnlyTheWindowsThatFallDue) {
   }
   monitor.finish();
   EXPECT_EQ(monitor.computed().count(), 6 * kTickers);
+}
+
+TEST(TradeMonitor, TellsALostRowFromALateOne) {
+  const auto take_all_but_one = [](int64_t delay_ms) {
+    TradeMonitor monitor({kLoad.rate, 4, true}, kShape, 1, kStartMs);
+    const std::vector<std::string> rows = right_rows();
+    for (const std::string& row : std::span(rows).subspan(1)) {
+      const std::string head = row.substr(0, row.rfind(',', row.rfind(',') - 1));
+      const int64_t latency = kWatermarkLagMs + delay_ms;
+      monitor.take(fmt::format("{},{},{}", head, std::stoll(row) + latency, latency),
+                   (kStartMs + 20'000) * 1000);
+    }
+  };
+  EXPECT_THROW(take_all_but_one(0), std::runtime_error);
+  EXPECT_NO_THROW(take_all_but_one(3'000));
 }
 
 TEST(Histogram, IsGoodToThreeDigitsAndOmitsWhatFewSamplesDecide) {

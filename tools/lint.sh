@@ -4,7 +4,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 files() { git ls-files --cached --others --exclude-standard -- "$@"; }
-mapfile -t cpp < <(files '*.h' '*.cpp' '*.c' '*.java')
+mapfile -t cpp < <(files '*.h' '*.cpp' '*.c' 'bench/*.java')
 mapfile -t python < <(files '*.py' tools/services tools/cluster bench/peers/run_peer tests/conformance/run tests/conformance/oracle/regenerate)
 mapfile -t typed < <(printf '%s\n' "${python[@]}" | grep --invert-match '_test\.py$')
 mapfile -t shell < <(files '*.sh' .ci/run)

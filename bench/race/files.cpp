@@ -155,11 +155,14 @@ void race_keys(Race& race) {
   const std::tuple<const char*, Keys, int64_t> inputs[] = {
       {"10,000 keys", Keys::kUniform, 10'000},
       {"10 million uniform keys", Keys::kUniform, 10'000'000},
-      {"10 million Zipf keys", Keys::kZipf, 10'000'000}};
+      {"10 million Zipf keys", Keys::kZipf, 10'000'000},
+      {"a million keys in rotation", Keys::kInRotation, 1'000'000}};
   for (const auto& [name, keys, tickers] : inputs) {
-    heat.add_input(name, {.keys = keys,
-                          .tickers = tickers,
-                          .trades_per_second = race.settings.rate.value_or(2'000'000)});
+    heat.add_input(name,
+                   {.keys = keys,
+                    .tickers = tickers,
+                    .trades_per_second = race.settings.rate.value_or(2'000'000)},
+                   2);
     heat.add_engine(name, "weir");
   }
   heat.run();

@@ -38,13 +38,15 @@ void LiveResult::add(const Histogram& run_latency, const Histogram& run_visible,
 
 Sheet sheet_of(std::string title, const std::vector<LiveResult>& results) {
   Sheet sheet{std::move(title),
-              {"job", "engine", "rate", "runs behind", "samples", "min", "mean", "p50", "p90",
-               "p99", "p99.9", "p99.99", "max", "p99 of a run", "seen mean", "seen p99",
-               "CPU ns an event", "its range", "peak MB"}};
+              {"job",       "engine", "rate",         "runs",      "behind in", "samples",
+               "min",       "mean",   "p50",          "p90",       "p99",       "p99.9",
+               "p99.99",    "max",    "p99 of a run", "seen mean", "seen p99",  "CPU ns an event",
+               "its range", "peak MB"}};
   sheet.note = "Latencies are in ms, over all runs. A row is seen when the benchmark has read it.";
   for (const LiveResult& result : results) {
     std::vector<Sheet::Cell>& row = sheet.rows.emplace_back();
-    row = {result.job, result.engine, result.rate, int64_t{result.runs_behind}};
+    row = {result.job, result.engine, result.rate, int64_t{result.runs},
+           int64_t{result.runs_behind}};
     if (!result.has_figures()) continue;
     const Histogram& latency = result.latency;
     row.insert(row.end(), {latency.count(), millis(latency.least()), latency.mean() / 1000});
@@ -60,12 +62,14 @@ Sheet sheet_of(std::string title, const std::vector<LiveResult>& results) {
 }
 
 void compare_with_best(Race& race, const std::vector<LiveResult>& results, const std::string& name,
-                       double (*figure)(const LiveResult&), std::optional<double> most) {
+                       double (*figure)(const LiveResult&), std::optional<double> most,
+                       Rates rates) {
   for (const LiveResult& weir : results) {
-    if (weir.engine != "weir" || !weir.has_figures()) continue;
+    if (weir.engine != "weir" || weir.runs_behind > 0) continue;
     const LiveResult* best = nullptr;
     for (const LiveResult& rival : results) {
       if (&rival == &weir || rival.job != weir.job || !rival.has_figures()) continue;
+      if (rates == Rates::kEqual ? rival.rate != weir.rate : rival.rate > weir.rate) continue;
       if (!best || figure(rival) < figure(*best)) best = &rival;
     }
     if (!best) continue;
@@ -76,9 +80,18 @@ void compare_with_best(Race& race, const std::vector<LiveResult>& results, const
 
 void compare_latency(Race& race, const std::vector<LiveResult>& results,
                      std::optional<double> most) {
+  for (const LiveResult& result : results) {
+    if (result.engine == "weir" && result.runs_behind > 0)
+      race.report.figures.push_back({result.job + ": runs in which weir fell behind",
+                                     static_cast<double>(result.runs_behind), 0});
+  }
   using Result = const LiveResult&;
-  compare_with_best(race, results, "seen mean", [](Result r) { return r.visible.mean(); }, most);
-  compare_with_best(race, results, "seen p99", [](Result r) { return p99_of(r.visible); }, most);
+  compare_with_best(
+      race, results, "seen mean", [](Result r) { return r.visible.mean(); }, most,
+      Rates::kRivalsMayBeLower);
+  compare_with_best(
+      race, results, "seen p99", [](Result r) { return p99_of(r.visible); }, most,
+      Rates::kRivalsMayBeLower);
 }
 
 }  // namespace weir::bench

@@ -39,6 +39,7 @@ struct LiveResult {
   std::string job;
   std::string engine;
   int64_t rate = 0;
+  int runs = 0;
   int runs_behind = 0;  // Those that did not keep up, whether or not they have figures.
   Histogram latency;
   Histogram visible;  // Until the benchmark had read the row.
@@ -49,9 +50,13 @@ struct LiveResult {
 
 Sheet sheet_of(std::string title, const std::vector<LiveResult>& results);
 
-// For each job, Weir's figure over the least of its rivals'.
+// A lighter load can only help a rival's latency, but adds to its cost for each event.
+enum class Rates { kEqual, kRivalsMayBeLower };
+
+// For each job in which Weir always kept up, its figure over the least of its rivals'.
 void compare_with_best(Race& race, const std::vector<LiveResult>& results, const std::string& name,
-                       double (*figure)(const LiveResult&), std::optional<double> most);
+                       double (*figure)(const LiveResult&), std::optional<double> most,
+                       Rates rates = Rates::kEqual);
 // Of when rows were seen. The latency that an engine writes is in whole ms, and can be 0 or less.
 void compare_latency(Race& race, const std::vector<LiveResult>& results,
                      std::optional<double> most);

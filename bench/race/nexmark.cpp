@@ -15,7 +15,8 @@ namespace {
 
 // Flink's input is made long enough to take about this, so that a job's start counts for little.
 constexpr double kFlinkSeconds = 10;
-constexpr int64_t kLeastEvents = 10'000'000;
+constexpr int64_t kCheckedEvents = 1'000'000;
+constexpr int64_t kLeastEvents = 3'000'000;
 constexpr int64_t kMostEvents = 100'000'000;
 
 // Flink's top-1 by several keys omits its retractions, so its rows are taken to replace by key.
@@ -44,14 +45,23 @@ class Runner {
     malloc_trim(0);
   }
 
-  // Warms Flink up, and keeps mini-batches if they help. Returns its CPU seconds an event.
-  double tune(int64_t events) {
-    const double plain_s = cpu_s(events);
-    if (query_.kind != Query::kUpdating) return plain_s / static_cast<double>(events);
-    uses_mini_batches_ = true;
-    const double batched_s = cpu_s(events);
-    uses_mini_batches_ = batched_s < plain_s;
-    return std::min(plain_s, batched_s) / static_cast<double>(events);
+  // Warms Flink up, and keeps mini-batches if they help. Returns how long the input should be.
+  int64_t tune(int64_t events) {
+    double taken_s = cpu_s(events);
+    if (query_.kind == Query::kUpdating) {
+      uses_mini_batches_ = true;
+      const double batched_s = cpu_s(events);
+      uses_mini_batches_ = batched_s < taken_s;
+      taken_s = std::min(taken_s, batched_s);
+    }
+    while (true) {
+      const int64_t millions =
+          std::llround(static_cast<double>(events) / 1e6 * kFlinkSeconds / taken_s);
+      events = std::clamp(millions * 1'000'000, kLeastEvents, kMostEvents);
+      // A short run is mostly its start, and says too little.
+      if (taken_s > kFlinkSeconds / 4 || events == kMostEvents) return events;
+      taken_s = cpu_s(events);
+    }
   }
 
   void time(int64_t events) { rates_.add(static_cast<double>(events) / cpu_s(events) / 1e6); }
@@ -80,18 +90,18 @@ class Runner {
 // Each query has a JVM of its own, whose compiler has seen no other.
 std::vector<Runner> run_query(Race& race, const Query& query, int64_t& events) {
   const Settings& settings = race.settings;
-  events = settings.events.value_or(settings.quick ? kLeastEvents / 10 : kLeastEvents);
-  const int64_t checked_events = events / 10;
+  events = settings.events.value_or(settings.quick ? kCheckedEvents : 10 * kCheckedEvents);
+  const int64_t checked_events =
+      std::min(events, settings.quick ? kCheckedEvents / 10 : kCheckedEvents);
   std::vector<Runner> runners;
   for (const std::string& engine : race.engines({"weir", "flink"})) {
     try {
       Runner& runner = runners.emplace_back(race, engine, query);
       runner.check(checked_events);
       if (engine != "flink" || settings.quick) continue;
-      const double event_s = runner.tune(events / 4);
+      const int64_t suitable = runner.tune(checked_events);
       if (runner.uses_mini_batches()) runner.check(checked_events);
-      const int64_t tens = std::llround(kFlinkSeconds / event_s / kLeastEvents);
-      if (!settings.events) events = std::clamp(tens * kLeastEvents, kLeastEvents, kMostEvents);
+      events = settings.events.value_or(suitable);
     } catch (const std::runtime_error& error) {
       throw std::runtime_error(fmt::format("{} on {}: {}", query.name, engine, error.what()));
     }

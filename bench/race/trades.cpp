@@ -42,12 +42,14 @@ SELECT window_end, ticker, COUNT(*) FROM {} GROUP BY window_start, window_end, t
 // One engine, which is warm, and one shape.
 class Monitoring {
  public:
-  Monitoring(Race& race, std::string engine, WindowShape shape, std::string broker, int64_t rate)
+  Monitoring(Race& race, std::string engine, WindowShape shape, std::string broker, int64_t rate,
+             Entries::Goal goal)
       : settings_(race.settings),
         engine_(std::move(engine)),
         shape_(shape),
         broker_(std::move(broker)),
-        contestant_(race.entries.start(engine_, Entries::Goal::kLatency)) {
+        goal_(goal),
+        contestant_(race.entries.start(engine_, goal)) {
     if (engine_ != "weir") run(rate, settings_.quick ? 3 : 10, 1);
   }
 
@@ -79,6 +81,7 @@ class Monitoring {
                              {"slide", std::to_string(shape_.slide_ms)}},
                 .threads = settings_.threads_or_cores(),
                 .takes_checkpoints = true};
+    if (goal_ == Entries::Goal::kLatency) job.settings["prompt"] = "true";
     if (topic) job.settings.insert({{"kafka", topic->address()}, {"topic", topic->name()}});
     const std::string kafka = topic ? topic->source_options() + ", 'format' = 'json'" : "";
     if (engine_ == "weir") {
@@ -146,6 +149,7 @@ class Monitoring {
   std::string engine_;
   WindowShape shape_;
   std::string broker_;  // Empty for the engine's own generator.
+  Entries::Goal goal_;
   std::unique_ptr<Contestant> contestant_;
   bool is_first_job_ = true;
 };
@@ -156,14 +160,16 @@ std::vector<std::string> engines_of(const Race& race) {
 
 void run_once(Race& race, WindowShape shape, const std::string& broker, LiveResult& result) {
   const MonitorRun done =
-      Monitoring(race, result.engine, shape, broker, result.rate).run_in_full(result.rate);
+      Monitoring(race, result.engine, shape, broker, result.rate, Entries::Goal::kLatency)
+          .run_in_full(result.rate);
+  ++result.runs;
   result.runs_behind += !done.keeps_up();
   if (done.monitor.has_all_rows())
     result.add(done.monitor.computed(), done.monitor.visible(), done.cost);
 }
 
-// Each run has a new process, and the engines take turns. One that falls hopelessly behind in its
-// first run is given a light load.
+// Each run has a new process, and the engines take turns. A rival that falls hopelessly behind in
+// its first run is given a light load, and one that has not kept up is not run again.
 std::vector<LiveResult> measure(
     Race& race, const std::string& broker,
     const std::function<int64_t(WindowShape, const std::string&)>& rate_of) {
@@ -176,9 +182,12 @@ std::vector<LiveResult> measure(
     }
     for (int round = 0; round < race.runs(); ++round) {
       for (LiveResult& result : results) {
-        if (round > 0 && !result.has_figures()) continue;
+        const bool is_rival = result.engine != "weir";
+        if (is_rival && result.runs > 0 && result.runs_behind == result.runs) continue;
         run_once(race, shape, broker, result);
-        if (result.has_figures() || result.rate <= kLeastRate || race.settings.quick) continue;
+        if (round > 0 || result.has_figures() || !is_rival || result.rate <= kLeastRate ||
+            race.settings.quick)
+          continue;
         result = {result.job, result.engine, kLeastRate};
         run_once(race, shape, broker, result);
       }
@@ -192,10 +201,11 @@ std::vector<LiveResult> measure(
   return all;
 }
 
-using Rates = std::map<std::pair<int64_t, std::string>, int64_t>;  // By window size and engine.
+using HighestRates =
+    std::map<std::pair<int64_t, std::string>, int64_t>;  // By window size and engine.
 
-Rates race_for_throughput(Race& race) {
-  Rates rates;
+HighestRates race_for_throughput(Race& race) {
+  HighestRates rates;
   Sheet sheet{"The trade monitor from each engine's generator: million trades a second sustained",
               {"window"}};
   for (const std::string& engine : engines_of(race)) sheet.columns.push_back(engine);
@@ -203,8 +213,9 @@ Rates race_for_throughput(Race& race) {
     std::vector<Sheet::Cell>& row = sheet.rows.emplace_back(1, name_of(shape));
     std::pair<int64_t, std::string> best;
     for (const std::string& engine : engines_of(race)) {
-      const int64_t rate = Monitoring(race, engine, shape, "", kGeneratorRate)
-                               .highest_sustained_rate(kGeneratorRate);
+      const int64_t rate =
+          Monitoring(race, engine, shape, "", kGeneratorRate, Entries::Goal::kThroughput)
+              .highest_sustained_rate(kGeneratorRate);
       rates[{shape.size_ms, engine}] = rate;
       row.emplace_back(static_cast<double>(rate) / 1e6);
       if (engine != "weir") best = std::max(best, {rate, engine});
@@ -241,7 +252,8 @@ void race_trades_through_kafka(Race& race, const std::string& broker) {
 
 void race_trades_from_generators(Race& race) {
   const Settings& settings = race.settings;
-  const Rates highest = settings.rate || settings.quick ? Rates() : race_for_throughput(race);
+  const HighestRates highest =
+      settings.rate || settings.quick ? HighestRates() : race_for_throughput(race);
   // A rival is not made to look slow by a load near its limit.
   const auto rate_of = [&](WindowShape shape, const std::string& engine) {
     const auto found = highest.find({shape.size_ms, engine});

@@ -26,7 +26,7 @@ RaceJob job_for(const Settings& settings, bool is_flink, const KafkaTopic& topic
   const std::string options = topic.source_options() + (is_flink ? kFlinkKafkaOptions : "");
   return {.script = script(ysb::make_tables(load, options, settings.folder), query,
                            "'connector' = 'print'"),
-          .settings = {{"ads", settings.folder + "/ads.csv"}},
+          .settings = {{"ads", settings.folder + "/ads.csv"}, {"prompt", "true"}},
           .takes_checkpoints = true};
 }
 
@@ -47,6 +47,7 @@ void run_once(Race& race, const std::string& broker, LiveResult& result) {
   job.most_seconds = length_ms / 1000 + 30;
 
   HelperThread feeder([&](const std::stop_token& stop) { ysb::feed(topic, load, stop); });
+  ++result.runs;
   Histogram latency;
   SteadyCost cost;
   try {
@@ -54,6 +55,9 @@ void run_once(Race& race, const std::string& broker, LiveResult& result) {
       const auto row = due.extract(std::string(line));
       if (!row)
         throw std::runtime_error(fmt::format("{} gave the wrong row {}", result.engine, line));
+      const auto is_earlier = [&](const auto& other) { return other.second < row.mapped(); };
+      if (const auto lost = std::ranges::find_if(due, is_earlier); lost != due.end())
+        throw std::runtime_error(fmt::format("{} did not give {}", result.engine, lost->first));
       if (row.mapped() >= first_end_ms) cost.begin_once();
       if (row.mapped() > first_end_ms)
         latency.add(line_arrival_us() - (row.mapped() - 1 + load.lag_ms()) * 1000);

@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include "base/divisor.h"
 #include "base/error.h"
 #include "base/hash.h"
 #include "base/options.h"
@@ -10,6 +11,25 @@
 
 namespace weir {
 namespace {
+
+TEST(Divisor, GivesWhatDividingDoes) {
+  Random random(1);
+  std::vector<int64_t> numbers = {INT64_MIN, INT64_MIN + 1, INT64_MAX, -2, -1, 0, 1, 2, 3, 7, 1000};
+  for (int shift = 1; shift < 63; ++shift) {
+    const int64_t power = int64_t{1} << shift;
+    numbers.insert(numbers.end(),
+                   {power - 1, power, -power - 1, static_cast<int64_t>(random.next()) >> shift});
+  }
+  for (const int64_t b : numbers) {
+    for (const int64_t a : numbers) {
+      if (b == 0 || (a == INT64_MIN && b == -1)) continue;
+      ASSERT_EQ(a / SignedDivisor(b), a / b) << a << " / " << b;
+      if (b < 0) continue;
+      ASSERT_EQ(static_cast<uint64_t>(a) / Divisor(b), static_cast<uint64_t>(a) / b)
+          << a << " / " << b;
+    }
+  }
+}
 
 TEST(Errors, PointAtTheirSpanInCharacters) {
   const auto script =

@@ -186,7 +186,9 @@ TEST(Decoder, QuickNumbersAgreeWithTheGeneralOnes) {
 }
 
 TEST(ShapeSet, LearnsSeveralShapesAndFollowsAChange) {
-  const Type row = Type::row({{"a", Type::bigint()}, {"b", Type::string()}});
+  // With an ARRAY there is no walker to take what the shapes leave.
+  const Type row =
+      Type::row({{"a", Type::bigint()}, {"b", Type::string()}, {"z", Type::array(Type::bigint())}});
   StagedColumn staged(row);
   ColumnBuilder target(row);
   ShapeSet shapes(staged, {});
@@ -197,8 +199,8 @@ TEST(ShapeSet, LearnsSeveralShapesAndFollowsAChange) {
     const Chunk chunk = make_test_chunk(text, text.size(), true);
     staged.bind(target, chunk.buffer);
     const LineBlock block{chunk.text.data(), 0, index.find_newlines(chunk.text).first(200)};
-    for (int i = 0; i < 9; ++i) shapes.read(block);
-    return shapes.shapeless_lines();
+    for (int i = 0; i < 8; ++i) shapes.read(block);
+    return shapes.read(block).size();
   };
   EXPECT_EQ(unread_after_some_blocks("{\"a\":1,\"b\":\"x\"}\n{\"b\":null,\"c\":[1]}\n"), 0U);
   for (int i = 0; i < 20; ++i) {

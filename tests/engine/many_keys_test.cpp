@@ -1,5 +1,5 @@
-// Tumbling windows whose keys are many, and then few, and then many again. With small batches a few
-// dozen count as many, and give each window a store of its own.
+// Tumbling windows whose keys are by turns many and new, few, and many but always the same. With
+// small batches a few dozen count as many.
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
@@ -22,7 +22,9 @@ TEST(ManyKeys, WindowsAreRightAsTheyMoveBetweenStoresAndThroughRestores) {
     std::map<std::pair<int64_t, std::string>, Group> groups;
     for (int64_t row = 0; row < 6'000; ++row) {
       const int64_t time = 20'000 + row * 5 - random.between(0, disorder_s * 1'000 - 1);
-      const uint64_t key = random.below(row / 1'500 == 2 ? 5 : 400);
+      const uint64_t key = row / 1'000 == 2   ? random.below(5)
+                           : row / 1'000 == 4 ? row % 150
+                                              : random.below(4'000);
       const std::string name =
           fmt::format("{}{}", key % 3 == 0 ? "longer than twelve bytes " : "k", key);
       text += fmt::format("{},{},{}\n", time, name, row);
@@ -55,6 +57,24 @@ TEST(ManyKeys, WindowsAreRightAsTheyMoveBetweenStoresAndThroughRestores) {
     };
     EXPECT_EQ(fold(run_with_restores(storage, sql, random, schedule, 600)), expected);
   }
+}
+
+TEST(ManyKeys, ThoseThatRecurAreKeptOnceHoweverManyWindowsAreOpen) {
+  const auto peak_bytes = [](size_t batch_rows) {
+    MemoryStorage storage;
+    SimulatedJob job(storage,
+                     "CREATE TABLE t (`time` TIMESTAMP(3), ticker STRING, WATERMARK FOR `time` AS "
+                     "`time` - INTERVAL '6' SECOND)"
+                     " WITH ('connector' = 'trades', 'rows-per-second' = '4000', 'tickers' = "
+                     "'3000', 'number-of-rows' = '48000', 'start-time' = '0');"
+                     "SELECT COUNT(*) FROM TUMBLE(TABLE t, DESCRIPTOR(`time`), INTERVAL '1' "
+                     "SECOND) GROUP BY window_start, window_end, ticker",
+                     {.workers = 1, .batch_rows = batch_rows});
+    EXPECT_TRUE(job.run_to_end());
+    EXPECT_EQ(job.rows().size(), 36'000);
+    return job.peak_state_bytes();
+  };
+  EXPECT_LT(peak_bytes(16), peak_bytes(4096) * 5 / 4);
 }
 
 }  // namespace

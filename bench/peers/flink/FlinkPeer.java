@@ -29,6 +29,8 @@ public final class FlinkPeer {
       settings.setString("execution.checkpointing.interval", job.text("checkpoint") + " ms");
       settings.setString("execution.checkpointing.mode", "EXACTLY_ONCE");
       settings.setString("execution.checkpointing.dir", "file://" + job.text("state"));
+    }
+    if (job.has("prompt")) {
       // By default a result waits up to 200 ms for a watermark, and 100 ms in each exchange.
       settings.setString("pipeline.auto-watermark-interval", "5 ms");
       settings.setString("execution.buffer-timeout.interval", "5 ms");

@@ -6,8 +6,8 @@
 #include <numbers>
 
 #include <fmt/core.h>
-#include <libdivide.h>
 
+#include "base/divisor.h"
 #include "connectors/generator/nexmark_text.h"
 
 namespace weir {
@@ -31,7 +31,7 @@ struct Settings : NexmarkSettings {
     price_steps = all_steps.data();
   }
 
-  libdivide::divider<uint64_t> rate;
+  Divisor rate;
   const double* price_steps;
 };
 

@@ -2,8 +2,7 @@
 #include <charconv>
 #include <cmath>
 
-#include <libdivide.h>
-
+#include "base/divisor.h"
 #include "connectors/catalog.h"
 #include "connectors/generator/draws.h"
 #include "connectors/generator/fixed_fields.h"
@@ -66,7 +65,7 @@ class TradeMaker {
   }
 
   void fill_times(std::span<int64_t> times, Timestamp start, uint64_t first) const {
-    const libdivide::divider<uint64_t> rate(settings_.rate);
+    const Divisor rate(settings_.rate);
     for (size_t row = 0; row < times.size();) {
       const uint64_t millis = (first + row) * kMillisPerSecond / rate;
       const uint64_t next_first =

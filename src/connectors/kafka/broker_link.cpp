@@ -20,13 +20,9 @@ bool must_wait() { return errno == EAGAIN || errno == EINTR; }
 }  // namespace
 
 BrokerLink::BrokerLink(const BrokerAddress& address, size_t most_response_bytes)
-    : most_response_bytes_(most_response_bytes), received_(kFirstBufferBytes) {
-  const addrinfo wanted{.ai_socktype = SOCK_STREAM};
-  addrinfo* found = nullptr;
-  if (getaddrinfo(address.host.c_str(), std::to_string(address.port).c_str(), &wanted, &found) != 0)
-    throw FetchTrouble("the broker's name is not known");
-  addresses_.reset(found, freeaddrinfo);
-  untried_ = found;
+    : most_response_bytes_(most_response_bytes),
+      addresses_(address.resolved),
+      received_(kFirstBufferBytes) {
   connect_to_next();
 }
 

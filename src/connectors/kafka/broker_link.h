@@ -11,14 +11,13 @@
 #include "base/descriptor.h"
 #include "connectors/kafka/broker_address.h"
 
-struct addrinfo;
-
 namespace weir {
 
-// A plain TCP connection to a broker, with one request at a time. Only looking up the name blocks.
+// A plain TCP connection to a broker, with one request at a time. It never blocks.
 // Everything throws FetchTrouble, after which the link is of no use.
 class BrokerLink {
  public:
+  // Requires: the address is resolved.
   BrokerLink(const BrokerAddress& address, size_t most_response_bytes);
 
   // Requires: the last one has been answered.
@@ -33,8 +32,8 @@ class BrokerLink {
   void send_more();
 
   size_t most_response_bytes_;
-  std::shared_ptr<addrinfo> addresses_;
-  const addrinfo* untried_ = nullptr;
+  std::shared_ptr<const addrinfo> addresses_;
+  const addrinfo* untried_ = addresses_.get();
   Descriptor socket_;
   bool is_connected_ = false;
   std::string unsent_;

@@ -35,6 +35,10 @@ void DirectFetch::stop(const Key& key, const BrokerAddress& leader) {
 }
 
 bool DirectFetch::exchange(int other, int most_wait_ms) {
+  // So that a broker that comes back is reached at the address that it has then.
+  std::erase_if(brokers_, [](const auto& entry) {
+    return entry.second.places.empty() && !entry.second.link;
+  });
   std::vector<pollfd> wanted = {{.fd = other, .events = POLLIN}};
   std::vector<Broker*> asked;
   int64_t now_ns = SystemClock().steady_ns();

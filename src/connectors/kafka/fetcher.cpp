@@ -12,6 +12,7 @@
 #include "base/text.h"
 #include "base/unavailable.h"
 #include "connectors/kafka/client_records.h"
+#include "connectors/kafka/direct_settings.h"
 #include "connectors/kafka/offsets.h"
 
 namespace weir {
@@ -107,7 +108,7 @@ Fetcher::Fetcher(KafkaReading& reading, size_t partitions)
       client_(reading.table, setup_for(reading, partitions)),
       queue_(rd_kafka_queue_new(client_.handle())),
       direct_(make_direct_fetch(client_, needs_, *this)),
-      leaders_(client_) {
+      leaders_(client_, [this] { wake(); }) {
   rd_kafka_queue_io_event_enable(queue_.get(), bell_.number(), &kRing, sizeof kRing);
   thread_ = std::thread([this] { run(); });
 }
@@ -208,8 +209,9 @@ void Fetcher::tend_client() {
   tend_client_ns_ = now_ns + kPollMs * kNanosPerMilli;
   if (!direct_) return;
   for (auto& [key, lane] : lanes_) {
-    if (lane.is_fetching && !lane.leader && lane.client_reads && now_ns >= lane.direct_again_ns)
-      interrupt(lane);
+    const bool is_over =
+        lane.is_fetching && !lane.leader && lane.client_reads && now_ns >= lane.direct_again_ns;
+    if (is_over && leaders_.are_known(lane.feed->partition().topic)) interrupt(lane);
   }
 }
 
@@ -370,6 +372,7 @@ void Fetcher::start(Lane& lane) {
   lane.must_verify &= lane.position.last_read.has_value();
   const int64_t offset = lane.must_verify ? lane.position.last_read->offset : lane.position.offset;
   if (direct_ && !lane.leader && reading_.clock.steady_ns() >= lane.direct_again_ns) {
+    if (!leaders_.are_known(partition.topic)) return unsettled_.push_back(key_of(*lane.feed));
     lane.leader = leaders_.of(partition);
     if (!lane.leader) begin_detour(lane);
   }

@@ -11,7 +11,8 @@
 
 #include "base/descriptor.h"
 #include "connectors/kafka/client.h"
-#include "connectors/kafka/direct_route.h"
+#include "connectors/kafka/direct_fetch.h"
+#include "connectors/kafka/leaders.h"
 #include "connectors/kafka/reading.h"
 
 namespace weir {
@@ -90,8 +91,8 @@ class Fetcher final : DirectFetch::Listener {
   int64_t tend_client_ns_ = 0;
 
   std::map<LaneKey, Lane> lanes_;
-  std::vector<LaneKey> unsettled_;
-  Lane* lane_ = nullptr;  // Whose records are in `run_`.
+  std::vector<LaneKey> unsettled_;  // The next turn of the loop sees to them.
+  Lane* lane_ = nullptr;            // Whose records are in `run_`.
   Records run_;
   size_t last_run_records_ = 0;
   size_t last_run_bytes_ = 0;

@@ -1,8 +1,7 @@
 #include <algorithm>
 #include <functional>
 
-#include <libdivide.h>
-
+#include "base/divisor.h"
 #include "expr/catalog.h"
 #include "expr/functions/families.h"
 #include "expr/functions/time_arithmetic.h"
@@ -164,8 +163,8 @@ ExprPtr bind_divide(Call& call) {
     return decimal_division(call, fitted_decimal(digits, scale), divide_decimal);
   }
   if (const std::optional<int64_t> divisor = plain_divisor(call)) {
-    return call.returns(type, every_row([by = libdivide::divider<int64_t>(*divisor)](
-                                            int64_t a, int64_t) { return a / by; }));
+    return call.returns(
+        type, every_row([by = SignedDivisor(*divisor)](int64_t a, int64_t) { return a / by; }));
   }
   const int bits = divides_interval ? 64 : type.integer_bits();
   return division(call, type, per_row([bits](int64_t a, int64_t b) -> RowResult<int64_t> {
@@ -188,8 +187,9 @@ ExprPtr bind_remainder(Call& call) {
   }
   if (const std::optional<int64_t> divisor = plain_divisor(call)) {
     return call.returns(call.type(1),
-                        every_row([by = libdivide::divider<int64_t>(*divisor), b = *divisor](
-                                      int64_t a, int64_t) { return a - a / by * b; }));
+                        every_row([by = SignedDivisor(*divisor), b = *divisor](int64_t a, int64_t) {
+                          return a - a / by * b;
+                        }));
   }
   return division(call, call.type(1), per_row([](int64_t a, int64_t b) -> RowResult<int64_t> {
                     if (b == 0) return kDivisionByZero;

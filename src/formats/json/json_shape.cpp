@@ -23,7 +23,10 @@ template <typename Fits, typename Read>
   for (const LineCursor& cursor : pass.cursors) {
     const size_t line = cursor.line;
     const char* at = pass.text + (pass.starts[line] = cursor.offset);
-    if (!fits(at) || !(at = read(at + size, line))) [[unlikely]]
+    if (!fits(at)) [[unlikely]]
+      continue;
+    at = read(at + size, line);
+    if (!at) [[unlikely]]
       continue;
     *kept++ = std::bit_cast<LineCursor>(line << 32 | (at - pass.text));
   }

@@ -35,7 +35,6 @@ std::span<const LineCursor> ShapeSet::read(const LineBlock& block) {
     learn(block);
   }
   rank();
-  shapeless_lines_ = unread_count_;
   if (walker_) walk(block);
   return {unread_.data(), unread_count_};
 }

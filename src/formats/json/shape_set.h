@@ -28,8 +28,6 @@ class ShapeSet {
   // Stages every line that it can. Returns the others in order, valid until the next call.
   // Requires: the block has at most StagedColumn::kBlockLines lines.
   std::span<const LineCursor> read(const LineBlock& block);
-  // How many lines of the last block fitted no shape.
-  size_t shapeless_lines() const { return shapeless_lines_; }
 
  private:
   struct Entry {
@@ -52,7 +50,6 @@ class ShapeSet {
   std::vector<Entry> entries_;  // The best first.
   std::array<LineCursor, StagedColumn::kBlockLines> unread_;
   size_t unread_count_ = 0;
-  size_t shapeless_lines_ = 0;
   size_t picks_ = 0;
   int pause_blocks_ = 0;  // Until the next lesson.
   int next_pause_blocks_ = 0;

@@ -31,11 +31,31 @@ SliceStores::Part& SliceStores::add_part() {
   return *parts_.emplace_back(std::move(part));
 }
 
-bool SliceStores::has_many_keys() const {
-  if (shape_.window.kind == WindowKind::Hop || grid_.size() > 1) return false;
-  const SliceStore& first = parts_[0]->store;
-  return last_window_keys_.value_or(first.keys().size() /
-                                    std::max<size_t>(first.open_slices(), 1)) >= many_keys_;
+void SliceStores::add_to_shared(const Batch& batch, KeyedInput input,
+                                std::span<const int64_t> slices) {
+  SliceStore& store = parts_[0]->store;
+  const size_t slices_before = store.open_slices();
+  store.add(batch, input, slices);
+  const size_t keys = store.keys().size();
+  if (store.open_slices() > slices_before) keys_at_opening_ = keys;
+  if (shape_.window.kind == WindowKind::Hop || grid_.size() > 1 || keys_at_opening_ < many_keys_)
+    return;
+  const size_t new_keys = keys - std::min(keys, keys_at_opening_);
+  is_split_ = new_keys >= many_keys_ && 2 * new_keys > last_window_keys_.value_or(keys_at_opening_);
+}
+
+// Whether most of those of the window before are among one window's keys.
+bool SliceStores::keys_recur(const KeyTable& keys) {
+  constexpr size_t kSamples = 256;
+  std::vector<uint32_t> slots;
+  if (sampled_keys_) keys.find(sampled_keys_->values<StringView>(), slots);
+  const bool recur = sampled_keys_ && 4 * std::ranges::count(slots, kNoSlot) < std::ssize(slots);
+  slots.clear();
+  for (size_t slot = 0; slot < keys.slot_limit(); slot += keys.slot_limit() / kSamples + 1) {
+    if (keys.is_used(slot)) slots.push_back(slot);
+  }
+  sampled_keys_ = keys.keys(slots);
+  return recur;
 }
 
 bool SliceStores::has_own_part(int64_t slice) const {
@@ -49,12 +69,12 @@ SliceStores::Part& SliceStores::part_for(int64_t slice) {
     if (part->store.is_open(slice)) return *part;
     if (!empty && part->store.open_slices() == 0) empty = part.get();
   }
-  if (!has_many_keys()) return *parts_[0];
+  if (!is_split_) return *parts_[0];
   return empty ? *empty : parts_.size() < kMostParts ? add_part() : *parts_[0];
 }
 
 void SliceStores::add(const Batch& batch, KeyedInput input, std::span<const int64_t> slices) {
-  if (parts_.size() == 1 && !has_many_keys()) return parts_[0]->store.add(batch, input, slices);
+  if (parts_.size() == 1 && !is_split_) return add_to_shared(batch, input, slices);
   std::vector<uint32_t> left(slices.size());
   std::iota(left.begin(), left.end(), 0);
   std::vector<uint32_t> taken(slices.size());
@@ -96,12 +116,20 @@ std::optional<SliceStores::NextWindow> SliceStores::next_window(int64_t after) c
 // A sweep comes before the window is freed, since its keys are likely to be in the next one too.
 bool SliceStores::finish(NextWindow window, size_t keys, bool is_last) {
   auto& [store, assembler] = *window.part;
-  last_window_keys_ = keys;
-  const bool was_alone =
-      store.open_slices() == 0 && (has_many_keys() || window.part != parts_[0].get());
-  if (!is_last && !was_alone && store.sweep(taken_by(*assembler))) return false;
+  const bool was_alone = store.open_slices() == 0 && (is_split_ || window.part != parts_[0].get());
+  const size_t held = store.keys().size();
+  if (!is_last && !was_alone && store.sweep(taken_by(*assembler))) {
+    keys_at_opening_ -= std::min(keys_at_opening_, held - store.keys().size());
+    return false;
+  }
   assembler->finish(window.end);
-  if (has_many_keys()) {
+  last_window_keys_ = keys;
+  if (is_split_ && (keys < many_keys_ || (held == keys && keys_recur(store.keys())))) {
+    is_split_ = false;
+    sampled_keys_ = nullptr;
+    keys_at_opening_ = 0;
+  }
+  if (is_split_) {
     if (was_alone && !is_last) store.forget_keys();
     return true;
   }

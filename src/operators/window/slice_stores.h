@@ -11,9 +11,10 @@ namespace weir {
 
 // Where a window aggregate keeps its slices: nearly always in one store, whose keys they share.
 //
-// But a tumbling window of more keys than the caches hold gets a store of its own. Its keys and
-// states then lie in the order of their arrival, and are all forgotten at once. In a shared store
-// each would be scattered among other windows', and be erased with another cache miss.
+// But tumbling windows of more keys than the caches hold get a store each, while most keys of one
+// are not in the next. Its keys and states then lie in the order of their arrival, and are all
+// forgotten at once. In a shared store each would be scattered among other windows', and be erased
+// with another cache miss.
 class SliceStores {
  public:
   struct Part {
@@ -44,7 +45,8 @@ class SliceStores {
   void skip_arrivals_to(uint64_t arrivals);
 
  private:
-  bool has_many_keys() const;
+  void add_to_shared(const Batch& batch, KeyedInput input, std::span<const int64_t> slices);
+  bool keys_recur(const KeyTable& keys);
   bool has_own_part(int64_t slice) const;
   Part& part_for(int64_t slice);
   Part& add_part();
@@ -52,7 +54,10 @@ class SliceStores {
   const WindowShape& shape_;
   const SliceGrid& grid_;
   size_t many_keys_;
+  bool is_split_ = false;  // New slices get parts of their own.
   std::optional<size_t> last_window_keys_;
+  size_t keys_at_opening_ = 0;  // Of the shared store, when its newest slice was opened.
+  ColumnPtr sampled_keys_;      // Of the last window that had a store to itself.
   std::vector<std::unique_ptr<Part>> parts_;  // The first takes what has none of its own.
   uint64_t parts_made_ = 0;
 };

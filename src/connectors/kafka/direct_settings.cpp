@@ -1,6 +1,4 @@
-#include "connectors/kafka/direct_route.h"
-
-#include "base/clock.h"
+#include "connectors/kafka/direct_settings.h"
 
 namespace weir {
 
@@ -25,25 +23,6 @@ std::unique_ptr<DirectFetch> make_direct_fetch(const KafkaClient& client, Record
       .reads_committed = client.setting("isolation.level") == "read_committed"};
   return std::make_unique<DirectFetch>(settings, number("receive.message.max.bytes"), needs.headers,
                                        listener);
-}
-
-std::optional<BrokerAddress> Leaders::of(const TopicPartition& partition) {
-  const auto remember = [&] { forget_at_ns_ = SystemClock().steady_ns() + 1'000 * kNanosPerMilli; };
-  if (SystemClock().steady_ns() >= forget_at_ns_) {
-    by_topic_.clear();
-    has_failed_ = false;
-    remember();
-  }
-  const auto [topic, is_new] = by_topic_.try_emplace(partition.topic.name);
-  try {
-    if (is_new && !has_failed_) topic->second = client_.leaders(partition.topic);
-  } catch (const RunError&) {
-    has_failed_ = true;
-    remember();
-  }
-  const auto leader = topic->second.find(partition.number);
-  if (leader == topic->second.end()) return std::nullopt;
-  return leader->second;
 }
 
 }  // namespace weir
