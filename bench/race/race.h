@@ -27,7 +27,6 @@ struct Race {
 class Spread {
  public:
   void add(double value) { values_.insert(std::ranges::upper_bound(values_, value), value); }
-  bool empty() const { return values_.empty(); }
   // Both require a value.
   double median() const { return values_[values_.size() / 2]; }
   std::string range() const;
