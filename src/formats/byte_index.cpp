@@ -80,21 +80,47 @@ uint32_t* index_newlines(const ByteIndex::Window& window) {
   return index_matches(window, [=](auto bytes) HWY_ATTR { return hn::Eq(bytes, newline); });
 }
 
+// Each target at the index of its low four bits, and elsewhere what no byte with those bits equals.
+// Returns false if two targets need the same place.
+bool place_by_low_bits(ByteIndex::Targets targets, uint8_t* table) {
+  for (uint8_t i = 0; i < 16; ++i) table[i] = i + 1;
+  for (const uint8_t target : targets) table[target & 15] = target;
+  return std::ranges::all_of(targets, [&](uint8_t target) { return table[target & 15] == target; });
+}
+
+template <typename Matches>
+HWY_INLINE uint32_t* index_and_check(const ByteIndex::Window& window, bool& only_ascii,
+                                     Matches matches) {
+  const Bytes d;
+  auto seen = hn::Zero(d);
+  uint32_t* end = index_matches(window, [&](auto bytes) HWY_ATTR {
+    seen = hn::Or(seen, bytes);
+    return matches(bytes);
+  });
+  only_ascii &= hn::AllFalse(d, hn::TestBit(seen, hn::Set(d, 0x80)));
+  return end;
+}
+
 uint32_t* index_targets(const ByteIndex::Window& window, ByteIndex::Targets targets,
                         bool& only_ascii) {
   const Bytes d;
+#if HWY_TARGET != HWY_SCALAR
+  if (alignas(16) uint8_t places[16]; place_by_low_bits(targets, places)) {
+    const auto table = hn::LoadDup128(d, places);
+    const auto low_bits = hn::Set(d, 15);
+    return index_and_check(window, only_ascii, [=](auto bytes) HWY_ATTR {
+      return hn::Eq(bytes, hn::TableLookupBytes(table, hn::And(bytes, low_bits)));
+    });
+  }
+#endif
   const auto first = hn::Set(d, targets[0]);
   const auto second = hn::Set(d, targets[1]);
   const auto third = hn::Set(d, targets[2]);
   const auto fourth = hn::Set(d, targets[3]);
-  auto seen = hn::Zero(d);
-  uint32_t* end = index_matches(window, [&](auto bytes) HWY_ATTR {
-    seen = hn::Or(seen, bytes);
+  return index_and_check(window, only_ascii, [=](auto bytes) HWY_ATTR {
     return hn::Or(hn::Or(hn::Eq(bytes, first), hn::Eq(bytes, second)),
                   hn::Or(hn::Eq(bytes, third), hn::Eq(bytes, fourth)));
   });
-  only_ascii &= hn::AllFalse(d, hn::TestBit(seen, hn::Set(d, 0x80)));
-  return end;
 }
 
 }  // namespace weir::HWY_NAMESPACE
@@ -111,7 +137,7 @@ template <typename Search>
 std::span<const uint32_t> ByteIndex::search_in_windows(std::string_view text, Search search) {
   constexpr size_t kWindow = 4096;
   constexpr size_t kRoom = kWindow + 64;
-  size_t count = 0;
+  size_t count = 1;
   size_t begin = 0;
   do {
     if (offsets_.size() < count + kRoom) offsets_.resize(count + 2 * kRoom);
@@ -124,8 +150,9 @@ std::span<const uint32_t> ByteIndex::search_in_windows(std::string_view text, Se
     count += found;
     begin = end;
   } while (begin < text.size());
+  offsets_[0] = UINT32_MAX;
   offsets_[count] = text.size();
-  return {offsets_.data(), count + 1};
+  return {offsets_.data() + 1, count};
 }
 
 std::span<const uint32_t> ByteIndex::find_newlines(std::string_view text) {

@@ -10,7 +10,8 @@ namespace weir {
 
 // Finds every occurrence of a few bytes in a text, with the widest SIMD that the processor has.
 //
-// Each search gives rising offsets and then the text's size, valid until the next search.
+// Each search gives rising offsets and then the text's size, valid until the next search. Just
+// before them stands UINT32_MAX, as if for a match before the text.
 // Requires: the text is under 4 GB, and Buffer::kPadding bytes after it can be read.
 class ByteIndex {
  public:

@@ -154,6 +154,27 @@ TEST(Decoder, ValuesOfSteadyWidthAgreeWithTheGeneralParser) {
   }
 }
 
+// Allowing comments keeps lines from being taken as bare.
+TEST(Decoder, BareLinesAgreeWithSplitOnes) {
+  for (uint64_t seed = 0; seed < kSeeds; ++seed) {
+    Random random(seed);
+    TestTable table{"csv", random_record(random, false)};
+    if (!random.one_in(4)) table.options.push_back({"ignore-parse-errors", "true"});
+    const std::string newline = pick(random, {"\n", "\r\n"});
+    std::string text;
+    for (int lines = 0; lines < 600; ++lines) {
+      std::string line = random_csv_line(random, table.record) + newline;
+      std::erase(line, '"');
+      if (lines > 0 && random.one_in(60)) mutate(random, line);
+      text += line;
+    }
+    std::erase(text, '#');
+    const std::string bare = read_text(table, text).everything();
+    table.options.push_back({"allow-comments", "true"});
+    ASSERT_TRUE(bare == read_text(table, text).everything()) << "seed " << seed;
+  }
+}
+
 TEST(Decoder, AnyChunkingEqualsOneChunk) {
   for (const std::string format : {"csv", "json"}) {
     for (uint64_t seed = 0; seed < kSeeds; ++seed) {
@@ -175,7 +196,8 @@ TEST(Decoder, QuickNumbersAgreeWithTheGeneralOnes) {
     std::string quick;
     std::string general;
     for (int i = 0; i < 3'000; ++i) {
-      const std::string number = random_scalar(random, type) + "\n";
+      const std::string zeros(random.one_in(4) ? random.below(16) : 0, '0');
+      const std::string number = zeros + random_scalar(random, type) + "\n";
       if (number.find('"') != std::string::npos) continue;
       quick += number;
       general += " " + number;

@@ -24,11 +24,13 @@ constexpr auto kNarrowPowersOfTen = [] {
   return powers;
 }();
 
+using DigitBytes = uint8_t __attribute__((vector_size(kWideBytes)));
+using DigitWords = uint64_t __attribute__((vector_size(kWideBytes)));
+
 // How many digits are at `at`, counting no further than 16.
 inline int count_digits(const char* at) {
-  using Unsigned = uint8_t __attribute__((vector_size(kWideBytes)));
   // The sum wraps the digits round to the ten lowest signed values.
-  const auto shifted = reinterpret_cast<WideBytes>(load_unaligned<Unsigned>(at) + (128 - '0'));
+  const auto shifted = reinterpret_cast<WideBytes>(load_unaligned<DigitBytes>(at) + (128 - '0'));
   return std::countr_zero(lanes_of(shifted > INT8_MIN + 9) | 1U << kWideBytes);
 }
 
@@ -39,10 +41,10 @@ inline int64_t value_of_eight_digits(uint64_t word) {
   return static_cast<int64_t>((word & 0x0000FFFF0000FFFF) * (uint64_t{10'000} << 32 | 1) >> 32);
 }
 
-inline int64_t value_of_sixteen_digits(uint64_t first, uint64_t second) {
+// Requires: each byte is from 0 to 9.
+inline int64_t value_of_sixteen_digits(DigitWords digits) {
 #ifdef __SSE2__
-  __m128i lanes = _mm_set_epi64x(static_cast<int64_t>(second), static_cast<int64_t>(first));
-  lanes = _mm_and_si128(lanes, _mm_set1_epi8(0x0F));
+  auto lanes = reinterpret_cast<__m128i>(digits);
   __m128i tens = _mm_set1_epi16(10 << 8 | 1);
   asm("" : "+x"(tens));  // Or the compiler spells the product out in five steps.
   lanes = _mm_srli_epi16(_mm_mullo_epi16(lanes, tens), 8);
@@ -51,7 +53,7 @@ inline int64_t value_of_sixteen_digits(uint64_t first, uint64_t second) {
   const int64_t halves = _mm_cvtsi128_si64(lanes);
   return (halves & 0xFFFFFFFF) * 100'000'000 + (halves >> 32);
 #else
-  return value_of_eight_digits(first) * 100'000'000 + value_of_eight_digits(second);
+  return value_of_eight_digits(digits[0]) * 100'000'000 + value_of_eight_digits(digits[1]);
 #endif
 }
 
@@ -59,7 +61,8 @@ inline int64_t value_of_sixteen_digits(uint64_t first, uint64_t second) {
 inline int64_t value_of_digits(const char* at, int count) {
   const uint64_t first = load_unaligned<uint64_t>(at) << (-8 * count & 63);
   if (count <= 8) return value_of_eight_digits(first);
-  return value_of_sixteen_digits(first, load_unaligned<uint64_t>(at + count - 8));
+  return value_of_sixteen_digits(DigitWords{first, load_unaligned<uint64_t>(at + count - 8)} &
+                                 0x0F0F0F0F0F0F0F0F);
 }
 
 // Whether the `count` digits at `at` are few enough, and have no leading zero.
@@ -80,11 +83,19 @@ class QuickInteger {
     return at;
   }
 
-  // Quicker, for text of a known size that has no sign.
+  // Quicker, for text of a known size that has no sign. It also takes leading zeros.
+  // Requires: 16 bytes can be read before `at`.
   [[gnu::always_inline]] bool read_digits(const char* at, size_t size, Value& value) const {
-    const auto count = static_cast<int>(std::min<size_t>(size, kWideBytes));
-    if (!is_usual_whole(at, count) || count_digits(at) != count) return false;
-    return (value = value_of_digits(at, count)) <= most_;
+    static constexpr auto kLastLanes = [] {
+      std::array<char, 2 * kWideBytes> lanes{};
+      std::fill(lanes.begin() + kWideBytes, lanes.end(), '\xFF');
+      return lanes;
+    }();
+    if (size - 1 >= kWideBytes) return false;
+    const DigitBytes digits = (load_unaligned<DigitBytes>(at + size - kWideBytes) - '0') &
+                              load_unaligned<DigitBytes>(&kLastLanes[size]);
+    if (lanes_of(digits <= 9) != 0xFFFF) return false;
+    return (value = value_of_sixteen_digits(reinterpret_cast<DigitWords>(digits))) <= most_;
   }
 
  private:

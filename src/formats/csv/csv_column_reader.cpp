@@ -39,7 +39,8 @@ std::vector<uint32_t> BadFields::rows_from(size_t base_row) const {
   return rows;
 }
 
-void CsvColumnReader::read(CellColumn cells, std::string_view name, ColumnBuilder& column) {
+template <typename Cells>
+void CsvColumnReader::read(Cells cells, std::string_view name, ColumnBuilder& column) {
   name_ = name;
   column_ = &column;
   base_row_ = column.size();
@@ -62,15 +63,20 @@ void CsvColumnReader::read(CellColumn cells, std::string_view name, ColumnBuilde
   });
 }
 
-template <typename Quick>
-void CsvColumnReader::read_numbers(CellColumn cells, Quick quick) {
+template void CsvColumnReader::read(CellColumn, std::string_view, ColumnBuilder&);
+template void CsvColumnReader::read(BareColumn, std::string_view, ColumnBuilder&);
+
+template <typename Cells, typename Quick>
+void CsvColumnReader::read_numbers(Cells cells, Quick quick) {
   const char* const text = chunk_.text.data();
   auto* values = column_->extend<typename Quick::Value>(cells.rows);
   for (size_t row = 0; row < cells.rows; ++row) {
-    const CsvCell& cell = cells[row];
+    const CsvCell cell = cells[row];
     const char* at = text + cell.offset;
     if constexpr (std::is_same_v<Quick, QuickInteger>) {
-      if (cell.flags <= CsvCell::kQuoted && quick.read_digits(at, cell.size, values[row])) continue;
+      if (cell.flags <= CsvCell::kQuoted && cell.offset >= kWideBytes &&
+          quick.read_digits(at, cell.size, values[row])) [[likely]]
+        continue;
     }
     if (cell.flags > CsvCell::kQuoted || quick(at, values[row]) != at + cell.size) [[unlikely]] {
       read_scalar(cell, row, values + row);
@@ -78,14 +84,15 @@ void CsvColumnReader::read_numbers(CellColumn cells, Quick quick) {
   }
 }
 
-void CsvColumnReader::read_strings(CellColumn cells) {
+template <typename Cells>
+void CsvColumnReader::read_strings(Cells cells) {
   const char* const text = chunk_.text.data();
   const size_t null_size = options_.null_literal ? options_.null_literal->size() : SIZE_MAX;
   const bool only_ascii = only_ascii_;
   auto* values = column_->extend<StringView>(cells.rows);
   uint32_t longest = 0;
   for (size_t row = 0; row < cells.rows; ++row) {
-    const CsvCell& cell = cells[row];
+    const CsvCell cell = cells[row];
     const std::string_view raw(text + cell.offset, cell.size);
     if (cell.flags > CsvCell::kQuoted ||
         (cell.size == null_size && raw == *options_.null_literal) ||

@@ -44,15 +44,6 @@ class BadFields {
   std::map<size_t, BadRow> reasons_;
 };
 
-// One field of each record in a block.
-struct CellColumn {
-  const CsvCell* first;
-  size_t stride;
-  size_t rows;
-
-  const CsvCell& operator[](size_t row) const { return first[row * stride]; }
-};
-
 // Converts the fields of one chunk to values, a column at a time.
 class CsvColumnReader {
  public:
@@ -61,12 +52,14 @@ class CsvColumnReader {
       : options_(options), chunk_(chunk), splitter_(splitter), only_ascii_(only_ascii), bad_(bad) {}
 
   // Adds a row to `column` for each cell. A bad one is NULL, and is added to the BadFields.
-  void read(CellColumn cells, std::string_view name, ColumnBuilder& column);
+  template <typename Cells>  // CellColumn or BareColumn.
+  void read(Cells cells, std::string_view name, ColumnBuilder& column);
 
  private:
-  template <typename Quick>
-  void read_numbers(CellColumn cells, Quick quick);
-  void read_strings(CellColumn cells);
+  template <typename Cells, typename Quick>
+  void read_numbers(Cells cells, Quick quick);
+  template <typename Cells>
+  void read_strings(Cells cells);
   // Fills `value`, which is already in the column.
   void read_scalar(CsvCell cell, size_t row, void* value);
   void read_nested(CsvCell cell, size_t row);

@@ -35,8 +35,15 @@ class CsvDecoder final : public Decoder {
 
     while (splitter.position().offset < limit && !out.stopped()) {
       bad_.reset(out);
+      const BareLines bare =
+          splitter.read_bare_lines(projection_.field_count, limit, starts_.size());
+      if (bare.rows > 0) {
+        out.mark_line(out.rows().size(), bare.first_line);
+        convert_block(bare, reader, out);
+        continue;
+      }
       const Block block = split_block(splitter, limit, out);
-      convert_block(block.rows, reader, out);
+      convert_block(SplitRecords{*this, block.rows}, reader, out);
       if (out.stopped() || block.ending.status == Status::Incomplete) break;
       if (block.is_cut_by_broken_record) {
         out.skip(block.end, out.needs_reason() ? describe(block.ending, block.end) : BadRow());
@@ -58,6 +65,17 @@ class CsvDecoder final : public Decoder {
     bool is_cut_by_broken_record = false;
     CsvRecord ending;  // The broken or incomplete record after the rows, if there is one.
     RecordStart end;
+  };
+
+  // Gives what split_block() has stored as BareLines would.
+  struct SplitRecords {
+    const CsvDecoder& decoder;
+    size_t rows;
+
+    CellColumn column(size_t field) const {
+      return {&decoder.cells_[field], decoder.stride_, rows};
+    }
+    RecordStart start(size_t row) const { return decoder.starts_[row]; }
   };
 
   Block split_block(CsvSplitter& splitter, size_t limit, ChunkBuilder& out) {
@@ -105,37 +123,41 @@ class CsvDecoder final : public Decoder {
     return record.fields <= projection_.field_count || has_trailing_delimiter;
   }
 
-  void convert_block(size_t rows, CsvColumnReader& reader, ChunkBuilder& out) {
-    if (rows == 0) return;
+  template <typename Records>
+  void convert_block(const Records& records, CsvColumnReader& reader, ChunkBuilder& out) {
+    if (records.rows == 0) return;
     const size_t base_row = out.rows().size();
     const Schema& columns = projection_.row.fields();
     for (size_t i = 0; i < columns.size(); ++i) {
-      reader.read({&cells_[projection_.positions[i]], stride_, rows}, columns[i].name,
-                  out.rows().child(i));
+      reader.read(records.column(projection_.positions[i]), columns[i].name, out.rows().child(i));
     }
-    out.rows().extend<char>(rows);  // A ROW has no values of its own.
-    if (!bad_.empty()) report_bad_fields(base_row, out);
+    out.rows().extend<char>(records.rows);  // A ROW has no values of its own.
+    if (!bad_.empty()) report_bad_fields(records, base_row, out);
   }
 
-  void report_bad_fields(size_t base_row, ChunkBuilder& out) {
+  template <typename Records>
+  void report_bad_fields(const Records& records, size_t base_row, ChunkBuilder& out) {
     const std::vector<uint32_t> rows = bad_.rows_from(base_row);
     const size_t rows_per_report = out.explains_all() ? 1 : rows.size();
     for (size_t i = 0; i < rows.size(); i += rows_per_report) {
       const size_t row = rows[i] - base_row;
       BadRow reason = bad_.take_reason(row);
-      if (message_ends_.empty() && looks_like_title(row)) {
+      if (message_ends_.empty() && looks_like_title(records, row)) {
         reason.hint.insert(0, "remove this line if it is a title or an empty row; otherwise, ");
       }
-      out.nulled(std::span(rows).subspan(i, rows_per_report), rows[i], starts_[row],
+      out.nulled(std::span(rows).subspan(i, rows_per_report), rows[i], records.start(row),
                  std::move(reason));
     }
   }
 
   // Spreadsheets fill up such lines with delimiters.
-  bool looks_like_title(size_t row) const {
-    const auto rest = std::span(cells_).subspan(row * stride_ + 1, projection_.field_count - 1);
-    const auto is_blank = [](CsvCell cell) { return cell.size == 0 && cell.flags == 0; };
-    return rest.size() >= 3 && std::ranges::all_of(rest, is_blank);
+  template <typename Records>
+  bool looks_like_title(const Records& records, size_t row) const {
+    for (size_t field = 1; field < projection_.field_count; ++field) {
+      const CsvCell cell = records.column(field)[row];
+      if (cell.size != 0 || cell.flags != 0) return false;
+    }
+    return projection_.field_count > 3;
   }
 
   BadRow describe(CsvRecord record, RecordStart start) const {

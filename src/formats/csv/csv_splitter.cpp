@@ -15,6 +15,16 @@ char unescaped(char letter) {
   }
 }
 
+// How many of the `most` marks that are `stride` apart are at a `wanted`, before one is not.
+size_t count_marks_at(char wanted, const char* text, const uint32_t* mark, size_t stride,
+                      size_t most) {
+#pragma GCC unroll 8
+  for (size_t count = 0; count < most; ++count, mark += stride) {
+    if (text[*mark] != wanted) return count;
+  }
+  return most;
+}
+
 // Splits lines whose fields are bare, or quoted with no special character inside.
 struct PlainLines {
   static constexpr size_t kMostMarksPerField = 3;
@@ -45,35 +55,6 @@ struct PlainLines {
     if (mark[2] != mark[1] + 1 + (text[mark[1] + 1] == '\r')) return nullptr;
     cells.back() = take_quoted(mark);
     return mark + 1;
-  }
-
-  // Quicker yet, for as long as lines have no quotes. `cells` are those of the first. Returns how
-  // many lines it took. Requires: there are marks enough for all of `starts`.
-  [[gnu::noinline]] size_t split_bare(RecordStart start, const uint32_t* mark, size_t limit,
-                                      std::span<RecordStart> starts, std::span<CsvCell> cells,
-                                      size_t stride) const {
-    const char* const bytes = text;
-    const char separator = delimiter;
-    CsvCell* first = cells.data();
-    uint32_t offset = start.offset;
-    size_t count = 0;
-    for (; count < starts.size() && offset < limit; ++count, first += stride) {
-      starts[count] = {offset, start.line++};
-      CsvCell* cell = first;
-      uint32_t end = *mark++;
-#pragma GCC unroll 4
-      for (const CsvCell* last = first + cells.size() - 1; cell != last; end = *mark++) {
-        if (bytes[end] != separator) return count;
-        *cell++ = {offset, end - offset};
-        offset = end + 1;
-      }
-      if (bytes[end] != '\n') return count;
-      *cell = {offset, end - offset};
-      if (bytes[end - 1] == '\r' && end > offset) [[unlikely]]
-        --cell->size;
-      offset = end + 1;
-    }
-    return count;
   }
 
   bool is_quoted(uint32_t offset, const uint32_t* mark) const {
@@ -163,12 +144,6 @@ size_t CsvSplitter::read_plain_lines(size_t fields, size_t limit, std::span<Reco
   const uint32_t* const message_ends = message_ends_.empty() ? nullptr : message_ends_.data();
   RecordStart start = position_;
   size_t count = 0;
-  if (!message_ends && !options_.allow_comments && fields > 1) {
-    const size_t most = std::min<size_t>(starts.size(), (last_mark_ - marks) / fields);
-    count = lines.split_bare(start, marks, limit, starts.first(most), {cells, fields}, stride);
-    marks += count * fields;
-    if (count > 0) start = {marks[-1] + 1, start.line + static_cast<uint32_t>(count)};
-  }
   while (count < starts.size() && start.offset < limit && most_marks <= last_mark_ - marks) {
     const uint32_t* after = lines.split(start.offset, marks, {cells + count * stride, fields});
     if (!after || (message_ends && after[-1] != message_ends[start.line])) break;
@@ -179,6 +154,22 @@ size_t CsvSplitter::read_plain_lines(size_t fields, size_t limit, std::span<Reco
   mark_ = marks;
   position_ = start;
   return count;
+}
+
+BareLines CsvSplitter::read_bare_lines(size_t fields, size_t limit, size_t most) {
+  constexpr size_t kLeastRows = 16;
+  if (!message_ends_.empty() || options_.allow_comments || fields < 2) return {};
+  const char* const text = text_.data();
+  size_t rows = std::min<size_t>(most, (last_mark_ - mark_) / fields);
+  for (size_t field = fields; field-- > 0 && rows >= kLeastRows;)
+    rows =
+        count_marks_at(field + 1 == fields ? '\n' : delimiter_, text, mark_ + field, fields, rows);
+  while (rows > 0 && (mark_ + (rows - 1) * fields)[-1] + 1 >= limit) --rows;
+  if (rows < kLeastRows) return {};
+  const BareLines lines{text, mark_, fields, rows, position_.line};
+  mark_ += rows * fields;
+  position_ = lines.start(rows);
+  return lines;
 }
 
 CsvCell CsvSplitter::read_unquoted(uint32_t offset) {

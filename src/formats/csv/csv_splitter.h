@@ -22,6 +22,46 @@ struct CsvCell {
   uint32_t flags = 0;
 };
 
+// One field of each record in a block.
+struct CellColumn {
+  const CsvCell* first;
+  size_t stride;
+  size_t rows;
+
+  CsvCell operator[](size_t row) const { return first[row * stride]; }
+};
+
+// The same for BareLines.
+struct BareColumn {
+  const uint32_t* first_end;
+  size_t stride;
+  size_t rows;
+  const char* text_if_last;  // Only a line's last field can have a carriage return to lose.
+
+  CsvCell operator[](size_t row) const {
+    const uint32_t* end = first_end + row * stride;
+    const uint32_t offset = end[-1] + 1;
+    return {offset, *end - offset - (text_if_last && text_if_last[*end - 1] == '\r')};
+  }
+};
+
+// Lines with no quotes or escapes and equally many fields, which the offsets of their delimiters
+// and newlines describe in full.
+struct BareLines {
+  const char* text = nullptr;
+  const uint32_t* marks = nullptr;
+  size_t fields = 0;
+  size_t rows = 0;
+  uint32_t first_line = 0;
+
+  BareColumn column(size_t field) const {
+    return {marks + field, fields, rows, field + 1 == fields ? text : nullptr};
+  }
+  RecordStart start(size_t row) const {
+    return {(marks + row * fields)[-1] + 1, first_line + static_cast<uint32_t>(row)};
+  }
+};
+
 struct CsvRecord {
   enum class Status {
     Ok,
@@ -65,6 +105,10 @@ class CsvSplitter {
   // puts their fields `stride` apart in `cells`, and returns how many it read.
   size_t read_plain_lines(size_t fields, size_t limit, std::span<RecordStart> starts,
                           CsvCell* cells, size_t stride);
+
+  // Faster yet. Reads at most `most` lines that start before `limit`, or none if there are too few
+  // to be worth a block of their own.
+  BareLines read_bare_lines(size_t fields, size_t limit, size_t most);
 
   // The field's characters, in `scratch` if it has escapes.
   std::string_view value(CsvCell cell, std::string& scratch) const;
