@@ -31,12 +31,12 @@ struct MonitorRun {
   SteadyCost cost;
 };
 
-std::string flink_script(WindowShape shape, const std::string& source_options) {
+std::string flink_script(const std::string& source_options, const std::string& select) {
   return fmt::format(R"({}
 CREATE TABLE counts (window_end TIMESTAMP(3), ticker STRING, n BIGINT) WITH ('connector' = 'monitor');
 INSERT INTO counts
-SELECT window_end, ticker, COUNT(*) FROM {} GROUP BY window_start, window_end, ticker;)",
-                     trades_table(source_options), windows_of(shape));
+{};)",
+                     trades_table(source_options), select);
 }
 
 // One engine, which is warm, and one shape.
@@ -73,8 +73,35 @@ class Monitoring {
         [&](int64_t rate) { return verdict("full run", rate, run_in_full(rate)); });
   }
 
+  // How many trades a second it makes when asked for `rate`, if all but one ticker's are dropped.
+  double generator_speed(int64_t rate) {
+    constexpr int64_t kWarmUpUs = 3'000'000;
+    constexpr int64_t kMeasuredUs = 4'000'000;
+    RaceJob job = job_for(rate, wall_clock_us() / 1000 + 1'000, nullptr, "T-0");
+    job.most_seconds = 120;
+    std::optional<int64_t> first_us;
+    int64_t begin_us = 0;
+    int64_t end_us = 0;
+    int64_t rows = 0;
+    try {
+      contestant_->run(job, [&](std::string_view) {
+        end_us = line_arrival_us();
+        if (!first_us) first_us = end_us;
+        if (begin_us == 0 && end_us - *first_us >= kWarmUpUs) begin_us = end_us;
+        if (begin_us == 0) return;
+        if (end_us - begin_us >= kMeasuredUs) throw Enough();
+        ++rows;
+      });
+    } catch (const Enough&) {
+      return static_cast<double>(rows * kTickers) * 1e6 / static_cast<double>(end_us - begin_us);
+    }
+    throw std::runtime_error(engine_ + "'s generator ended");
+  }
+
  private:
-  RaceJob job_for(int64_t rate, int64_t start_ms, const KafkaTopic* topic) const {
+  // With `only`, the job gives that ticker's trades in place of the counts.
+  RaceJob job_for(int64_t rate, int64_t start_ms, const KafkaTopic* topic,
+                  const std::string& only = "") const {
     RaceJob job{.settings = {{"rate", std::to_string(rate)},
                              {"start", std::to_string(start_ms)},
                              {"size", std::to_string(shape_.size_ms)},
@@ -83,19 +110,24 @@ class Monitoring {
                 .takes_checkpoints = true};
     if (goal_ == Entries::Goal::kLatency) job.settings["prompt"] = "true";
     if (topic) job.settings.insert({{"kafka", topic->address()}, {"topic", topic->name()}});
+    if (!only.empty()) job.settings["only"] = only;
     const std::string kafka = topic ? topic->source_options() + ", 'format' = 'json'" : "";
+    const std::string sample =
+        fmt::format("SELECT ts, ticker, 1 FROM trades WHERE ticker = '{}'", only);
     if (engine_ == "weir") {
-      job.script = monitor_script(
-          shape_,
-          topic ? kafka : fmt::format("'connector' = 'trades', 'rows-per-second' = '{}'", rate),
-          "");
+      const std::string source =
+          topic ? kafka : fmt::format("'connector' = 'trades', 'rows-per-second' = '{}'", rate);
+      job.script =
+          only.empty() ? monitor_script(shape_, source, "") : trades_table(source) + sample;
     } else if (engine_ == "flink") {
-      job.script = flink_script(
-          shape_,
-          topic ? kafka + kFlinkKafkaOptions
-                : fmt::format(
-                      "'connector' = 'generator', 'kind' = 'trade', 'rate' = '{}', 'start' = '{}'",
-                      rate, start_ms));
+      const std::string generator =
+          fmt::format("'connector' = 'generator', 'kind' = 'trade', 'rate' = '{}', 'start' = '{}'",
+                      rate, start_ms);
+      const std::string counts = fmt::format(
+          "SELECT window_end, ticker, COUNT(*) FROM {} GROUP BY window_start, window_end, ticker",
+          windows_of(shape_));
+      job.script = flink_script(topic ? kafka + kFlinkKafkaOptions : generator,
+                                only.empty() ? counts : sample);
     }
     return job;
   }
@@ -213,9 +245,16 @@ HighestRates race_for_throughput(Race& race) {
     std::vector<Sheet::Cell>& row = sheet.rows.emplace_back(1, name_of(shape));
     std::pair<int64_t, std::string> best;
     for (const std::string& engine : engines_of(race)) {
-      const int64_t rate =
-          Monitoring(race, engine, shape, "", kGeneratorRate, Entries::Goal::kThroughput)
-              .highest_sustained_rate(kGeneratorRate);
+      Monitoring monitoring(race, engine, shape, "", kGeneratorRate, Entries::Goal::kThroughput);
+      const int64_t rate = monitoring.highest_sustained_rate(kGeneratorRate);
+      if (rate > 0) {
+        const double spare = monitoring.generator_speed(2 * rate) / static_cast<double>(rate);
+        log_progress(fmt::format("{}, {}: its generator can give {:.2f} times that", name_of(shape),
+                                 engine, spare));
+        race.report.figures.push_back(
+            {fmt::format("generator, {}: {}'s generator alone / its rate", name_of(shape), engine),
+             spare, 1.2, false});
+      }
       rates[{shape.size_ms, engine}] = rate;
       row.emplace_back(static_cast<double>(rate) / 1e6);
       if (engine != "weir") best = std::max(best, {rate, engine});

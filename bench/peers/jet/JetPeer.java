@@ -43,10 +43,9 @@ public final class JetPeer {
     if (member == null)
       member = Hazelcast.newHazelcastInstance(settings(job.threads()));
     Pipeline pipeline = Pipeline.create();
-    (job.has("kafka") ? fromKafka(pipeline, job) : fromGenerator(pipeline, job))
-        .groupingKey(Trade::ticker)
-        .window(WindowDefinition.sliding(job.number("size"), job.number("slide")))
-        .aggregate(AggregateOperations.counting())
+    StreamStage<Trade> trades =
+        job.has("kafka") ? fromKafka(pipeline, job) : fromGenerator(pipeline, job);
+    (job.has("only") ? sample(trades, job.text("only")) : countPerWindow(trades, job))
         .writeTo(SinkBuilder.sinkBuilder("output", context -> new Output())
                 .<KeyedWindowResult<String, Long>>receiveFn(
                     (output, row) -> output.add(row.end(), row.key(), row.result()))
@@ -57,6 +56,19 @@ public final class JetPeer {
                               .setSnapshotIntervalMillis(job.number("checkpoint"));
     var running = member.getJet().newJob(pipeline, guarantee);
     return new Driver.Started(running::join, running::cancel);
+  }
+
+  private static StreamStage<KeyedWindowResult<String, Long>> countPerWindow(
+      StreamStage<Trade> trades, Job job) {
+    return trades.groupingKey(Trade::ticker)
+        .window(WindowDefinition.sliding(job.number("size"), job.number("slide")))
+        .aggregate(AggregateOperations.counting());
+  }
+
+  private static StreamStage<KeyedWindowResult<String, Long>> sample(
+      StreamStage<Trade> trades, String ticker) {
+    return trades.filter(trade -> trade.ticker().equals(ticker))
+        .map(trade -> new KeyedWindowResult<>(trade.time(), trade.time(), ticker, 1L));
   }
 
   private static StreamStage<Trade> fromKafka(Pipeline pipeline, Job job) {

@@ -43,9 +43,12 @@ public final class SparkPeer {
     Dataset<Row> trades = (job.has("kafka") ? fromKafka(spark, job) : fromGenerator(spark, job))
                               .select(expr("timestamp_millis(time) AS ts"), col("ticker"))
                               .withWatermark("ts", millis(TradeLoad.WATERMARK_LAG_MS));
-    StreamingQuery query = countPerWindow(trades, job.number("size"), job.number("slide"))
-                               .selectExpr("unix_millis(window.end)", "ticker", "n")
-                               .writeStream()
+    Dataset<Row> rows = job.has("only")
+        ? trades.where(col("ticker").equalTo(job.text("only")))
+              .selectExpr("unix_millis(ts)", "ticker", "1L")
+        : countPerWindow(trades, job.number("size"), job.number("slide"))
+              .selectExpr("unix_millis(window.end)", "ticker", "n");
+    StreamingQuery query = rows.writeStream()
                                .option("checkpointLocation", job.text("state"))
                                .foreach(new Printer())
                                .start();
