@@ -1,5 +1,6 @@
 // The trade count from a file, on one thread.
 #include <filesystem>
+#include <fstream>
 
 #include <fmt/core.h>
 
@@ -13,6 +14,12 @@ namespace {
 
 using Layout = TradeFile::Layout;
 using Keys = TradeFile::Keys;
+
+// The other inputs may have pushed part of it out.
+void bring_into_cache(const std::string& path) {
+  std::ifstream file(path, std::ios::binary);
+  for (std::vector<char> block(1 << 20); file.read(block.data(), std::ssize(block));) continue;
+}
 
 // Programs on files, which take turns.
 class Heat {
@@ -68,9 +75,11 @@ class Heat {
 
   void run() {
     for (int round = 0; round < race_.runs(); ++round) {
-      for (Entry& entry : entries_)
-        entry.cpu_ns.add(entry.run().cpu_s * 1e9 /
-                         static_cast<double>(inputs_.at(entry.input).file.trades));
+      for (Entry& entry : entries_) {
+        const TradeFile& file = inputs_.at(entry.input).file;
+        bring_into_cache(file.path);
+        entry.cpu_ns.add(entry.run().cpu_s * 1e9 / static_cast<double>(file.trades));
+      }
     }
     for (const Entry& entry : entries_) {
       const double cpu_ns = entry.cpu_ns.median();
