@@ -37,6 +37,7 @@ final class Driver {
         }
         started.cancel().run();
         waiter.join();
+        Output.endJob();
         Output.say("#cancelled");
       }
     });

@@ -2,7 +2,27 @@ import java.nio.charset.StandardCharsets;
 
 /** Gathers the trade monitor's rows, and writes whole lines to standard output. */
 final class Output {
+  private static int currentJob;
+
   private final StringBuilder lines = new StringBuilder();
+  private final int job;
+
+  Output() {
+    this(currentJob());
+  }
+
+  Output(int job) {
+    this.job = job;
+  }
+
+  static synchronized int currentJob() {
+    return currentJob;
+  }
+
+  /** A cancelled job's tasks may go on for a while. From now on their rows are dropped. */
+  static synchronized void endJob() {
+    ++currentJob;
+  }
 
   static void say(String line) {
     write(line + "\n");
@@ -19,7 +39,10 @@ final class Output {
   void flush() {
     if (lines.isEmpty())
       return;
-    write(lines.toString());
+    synchronized (Output.class) {
+      if (job == currentJob)
+        write(lines.toString());
+    }
     lines.setLength(0);
   }
 

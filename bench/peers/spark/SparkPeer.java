@@ -90,11 +90,12 @@ public final class SparkPeer {
   }
 
   private static final class Printer extends ForeachWriter<Row> {
+    private final int job = Output.currentJob();
     private transient Output output;
 
     @Override
     public boolean open(long partition, long epoch) {
-      output = new Output();
+      output = new Output(job);
       return true;
     }
 
