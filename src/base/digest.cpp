@@ -5,7 +5,9 @@
 #include <openssl/rand.h>
 #include <openssl/sha.h>
 
+#include <random>
 #include "base/assert.h"
+#include "base/escapes.h"
 
 namespace weir {
 namespace {
@@ -38,14 +40,18 @@ std::string random_bytes(size_t count) {
   return bytes;
 }
 
+uint64_t random_number() {
+  std::random_device entropy;
+  return uint64_t{entropy()} << 32 | entropy();
+}
+
 bool is_same_secret(std::string_view a, std::string_view b) {
   return CRYPTO_memcmp(sha256(a).data(), sha256(b).data(), SHA256_DIGEST_LENGTH) == 0;
 }
 
 std::string to_hex(std::string_view bytes) {
-  constexpr std::string_view kDigits = "0123456789abcdef";
   std::string text;
-  for (const unsigned char byte : bytes) text += {kDigits[byte >> 4], kDigits[byte & 15]};
+  append_hex(text, bytes);
   return text;
 }
 

@@ -4,6 +4,7 @@
 #include <charconv>
 
 #include <cctz/time_zone.h>
+#include "base/ascii.h"
 
 namespace weir {
 
@@ -47,8 +48,7 @@ std::optional<int> parse_offset(std::string_view text) {
 // The loader takes any path, and "localtime" would make results depend on the machine.
 bool is_region_name(std::string_view name) {
   const auto allowed = [](char c) {
-    return (c >= 'A' && c <= 'Z') || (c >= 'a' && c <= 'z') || (c >= '0' && c <= '9') || c == '/' ||
-           c == '_' || c == '-' || c == '+';
+    return is_letter_or_digit(c) || c == '/' || c == '_' || c == '-' || c == '+';
   };
   return !name.empty() && name[0] >= 'A' && name[0] <= 'Z' && std::ranges::all_of(name, allowed);
 }

@@ -7,18 +7,13 @@
 #include "compose/slices.h"
 #include "compose/widening.h"
 #include "compose/window_starts.h"
+#include "plan/column_numbers.h"
 #include "plan/references.h"
 
 namespace weir {
 namespace {
 
 using Kind = SharedPart::Kind;
-
-std::vector<size_t> first_columns(size_t count) {
-  std::vector<size_t> columns(count);
-  std::iota(columns.begin(), columns.end(), 0);
-  return columns;
-}
 
 PlanPtr placeholder(Schema schema) { return share({ValuesNode{}, {}, std::move(schema)}); }
 

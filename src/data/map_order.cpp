@@ -29,11 +29,6 @@ uint32_t hash_text(std::string_view text) {
   return hash ^ hash >> 16;
 }
 
-bool holds_map(const Type& type) {
-  return type.kind() == TypeKind::Map ||
-         std::ranges::any_of(type.fields(), holds_map, &Field::type);
-}
-
 ColumnPtr with_children(const Column& column, std::vector<ColumnPtr> children) {
   auto result = std::make_shared<Column>(column.type(), column.size(), column.value_buffer());
   result->add_nulls_of(column);
@@ -67,6 +62,11 @@ ColumnPtr order_entries(const Column& maps) {
 }
 
 }  // namespace
+
+bool holds_map(const Type& type) {
+  return type.kind() == TypeKind::Map ||
+         std::ranges::any_of(type.fields(), holds_map, &Field::type);
+}
 
 uint32_t bucket_of_text(std::string_view key, size_t entries) {
   // The table starts with 16 buckets, and doubles once it is over three quarters full.

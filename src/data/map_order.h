@@ -21,4 +21,7 @@ uint32_t bucket_of_text(std::string_view key, size_t entries);
 // what they are, so that equal maps have equal bytes. The column itself if it holds no map.
 ColumnPtr order_maps(const ColumnPtr& column);
 
+// At any depth.
+bool holds_map(const Type& type);
+
 }  // namespace weir

@@ -6,13 +6,12 @@
 
 #include <fast_float/fast_float.h>
 
+#include "base/ascii.h"
 #include "base/time.h"
 #include "data/decimal.h"
 
 namespace weir {
 namespace {
-
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
 // Reads a text from left to right.
 class Cursor {

@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include "base/escapes.h"
 #include "base/text.h"
 #include "data/packed_values.h"
 #include "data/value_codec.h"
@@ -74,7 +75,7 @@ std::string spell_literal(const Expr& literal) {
   std::string bytes;
   encode_value(bytes, value, 0);
   std::string text = literal.type.to_string() + " x";
-  for (const char byte : bytes) text += fmt::format("{:02x}", static_cast<uint8_t>(byte));
+  append_hex(text, bytes);
   return bounded(text);
 }
 

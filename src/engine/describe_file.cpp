@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "base/ascii.h"
 #include "base/io_error.h"
 #include "base/text.h"
 #include "connectors/file/sample.h"
@@ -28,7 +29,7 @@ std::string table_name_for(std::string_view path) {
       }
     }
     while (name.ends_with('_')) name.pop_back();
-    if (!name.empty()) return name[0] >= '0' && name[0] <= '9' ? "t_" + name : name;
+    if (!name.empty()) return is_digit(name[0]) ? "t_" + name : name;
     path = path.substr(0, slash == path.npos ? 0 : slash);
   }
   return "events";

@@ -53,8 +53,4 @@ struct JobReport {
   Timestamp watermark = kNoWatermark;  // The lowest among the sources that have one.
 };
 
-// What the user should know of late, bad and shed rows: their counts, their causes and what would
-// help. Each line ends in a newline. Empty if there were none. Requires: the job has finished.
-std::string describe_losses(const Job& job);
-
 }  // namespace weir

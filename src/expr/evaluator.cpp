@@ -59,8 +59,6 @@ Kernel constant_kernel(const ColumnPtr& value) {
   };
 }
 
-bool wants_guard(const Expr& expr) { return expr.summary.can_fail || expr.summary.costly; }
-
 EvalError describe(const RowFailure& failure, const Frame& frame, const Span& span) {
   std::array<std::string, 4> values;
   for (size_t i = 0; i < std::min(values.size(), frame.arguments.size()); ++i) {

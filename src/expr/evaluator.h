@@ -44,4 +44,7 @@ class Evaluator {
   std::unique_ptr<Program> program_;
 };
 
+// Whether it must be kept from rows that do not reach it.
+inline bool wants_guard(const Expr& expr) { return expr.summary.can_fail || expr.summary.costly; }
+
 }  // namespace weir

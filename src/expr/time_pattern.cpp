@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "base/ascii.h"
 #include "data/format_value.h"
 #include "expr/calendar.h"
 
@@ -9,8 +10,6 @@ namespace weir {
 namespace {
 
 using Item = TimePattern::Item;
-
-bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
 
 bool is_supported(Item item, TimePattern::Dialect dialect, TimePattern::Use use) {
   const bool simple = dialect == TimePattern::Dialect::Simple;

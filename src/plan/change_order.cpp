@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "plan/column_numbers.h"
 #include "plan/conjuncts.h"
 #include "plan/optimize.h"
 #include "plan/projection.h"
@@ -39,12 +40,6 @@ Columns sources_of(std::span<const size_t> columns, std::span<const ExprPtr> out
     if (value->kind == Expr::Kind::Column) sources.push_back(value->column);
   }
   return sources;
-}
-
-Columns first_columns(size_t count) {
-  Columns columns(count);
-  std::iota(columns.begin(), columns.end(), 0);
-  return columns;
 }
 
 bool is_unique_by(const PlanNode& node, std::span<const size_t> columns) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "plan/column_numbers.h"
 #include "plan/lineage.h"
 #include "plan/projection.h"
 #include "plan/references.h"
@@ -39,12 +40,6 @@ Keys extend(Keys keys, const Key& more) {
 }
 
 void append(Keys& keys, const Keys& more) { keys.insert(keys.end(), more.begin(), more.end()); }
-
-Key first_columns(size_t count) {
-  Key key;
-  while (key.size() < count) key.push_back(key.size());
-  return key;
-}
 
 // The shortest first, and none that includes another.
 Keys tidy(Keys keys) {

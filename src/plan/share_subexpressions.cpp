@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "expr/evaluator.h"
 #include "expr/kernel.h"
 #include "plan/conjuncts.h"
 #include "plan/optimize.h"
@@ -13,9 +14,6 @@ namespace {
 
 // Each is one more step for every batch.
 constexpr size_t kMostSplits = 8;
-
-// Whether it must be kept from rows that do not reach it.
-bool wants_guard(const Expr& expr) { return expr.summary.can_fail || expr.summary.costly; }
 
 // Reading a field copies nothing.
 bool is_work(const Expr& expr) {

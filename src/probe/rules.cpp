@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "base/ascii.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "probe/embedded.h"
@@ -49,7 +50,7 @@ bool matches(std::string_view pattern, std::string_view text) {
 }
 
 Rules::Rules(std::string name, std::string_view text) : name_(std::move(name)) {
-  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
   const auto script = std::make_shared<Script>(Script{name_, std::string(text)});
   std::optional<Operation> operation;
   for (size_t start = 0, end = 0; start < text.size(); start = end + 1) {

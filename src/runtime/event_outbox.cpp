@@ -13,7 +13,6 @@ namespace weir {
 namespace {
 
 // A parcel is written and read while it is in the cache.
-constexpr size_t kParcelBytes = 32 << 10;
 
 void check_sizes(size_t key_size, size_t value_size) {
   if (key_size > detail::EventHead::kMostKeyBytes) {

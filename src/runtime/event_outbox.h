@@ -11,6 +11,9 @@
 
 namespace weir {
 
+// A parcel of this size is worth sending.
+constexpr size_t kParcelBytes = 32 << 10;
+
 // Makes parcels of what one instance of an element or an adapter emits. An outlet leads to one
 // reader, and carries all that it takes from here in the order of emitting. One thread at a time.
 class EventOutbox {

@@ -5,11 +5,11 @@
 #include <vector>
 
 #include "data/column_ops.h"
+#include "runtime/event_outbox.h"
 
 namespace weir {
 namespace {
 
-constexpr size_t kParcelBytes = 32 << 10;
 constexpr size_t kBatchBytes = 512 << 10;
 constexpr size_t kMostPieces = 512;
 

@@ -17,9 +17,8 @@ bool Simulation::step() {
   const size_t first = lanes_[random_.below(lanes_.size())];
   for (size_t i = 0; i < lanes; ++i) {
     const size_t lane = (first + i) % lanes;
-    const bool ran = lane < scheduler_.workers()
-                         ? scheduler_.step(lane, random_.next())
-                         : !blocking_stalled_ && scheduler_.step_blocking(random_.next());
+    const bool ran = lane < scheduler_.workers() ? scheduler_.step(lane, random_.next())
+                                                 : scheduler_.step_blocking(random_.next());
     if (ran) return true;
   }
   return false;

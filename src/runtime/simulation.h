@@ -24,15 +24,11 @@ class Simulation {
   bool run_until(const std::function<bool()>& done, int64_t limit_ms);
   void run_for(int64_t millis);
 
-  // While set, blocking chores wait, as they would behind a stuck disk or pipe.
-  void stall_blocking(bool stalled) { blocking_stalled_ = stalled; }
-
  private:
   ManualClock clock_;
   Scheduler scheduler_;
   Random random_;
   std::vector<size_t> lanes_;  // A worker, or workers() for blocking chores. Some come often.
-  bool blocking_stalled_ = false;
 };
 
 }  // namespace weir

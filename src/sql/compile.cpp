@@ -13,6 +13,7 @@
 #include "sql/bind/dead_letters.h"
 #include "sql/bind/query_binder.h"
 #include "sql/bind/sinks.h"
+#include "sql/check_plan.h"
 #include "sql/listings.h"
 #include "sql/parse/parser.h"
 #include "sql/refusal.h"
@@ -20,47 +21,6 @@
 
 namespace weir {
 namespace {
-
-void check_readable(const ScanNode& scan, const Span& span) {
-  const auto& [table, provider] = *scan.table;
-  if (!provider->is_readable()) {
-    throw SqlError(span, fmt::format("{} can only be looked up", quote(table.name)),
-                   "join it with FOR SYSTEM_TIME AS OF a column that is PROCTIME()");
-  }
-  for (const StoredColumn& column : table.columns) {
-    if (!column.metadata_key || find_field(provider->metadata(), *column.metadata_key)) continue;
-    throw SqlError(column.span,
-                   fmt::format("the {} connector cannot read the metadata {}", provider->kind(),
-                               quote(*column.metadata_key)),
-                   "read from a table that is declared without this column");
-  }
-}
-
-// Refuses what can be seen only in the whole of a plan.
-void check_scans(const Plan& plan) {
-  std::unordered_set<const Table*> scanned;
-  for (const PlanPtr& node : plan.nodes()) {
-    const auto* scan = std::get_if<ScanNode>(&node->step);
-    if (scan && !scanned.insert(scan->table.get()).second) {
-      throw unsupported(node->span, "reading a table under different settings in one job",
-                        "move each SET before the first INSERT");
-    }
-    if (scan) check_readable(*scan, node->span);
-  }
-}
-
-// A part that was bound twice is one again once optimised, unless a setting changed its meaning.
-void check_parts(const Plan& plan) {
-  std::unordered_set<size_t> members;
-  for (const PlanPtr& node : plan.nodes()) {
-    const auto* part = std::get_if<ElementNode>(&node->step);
-    if (!part || members.insert(part->members[0]).second) continue;
-    refuse_at(part->graph->nodes[part->members[0]].place,
-              member_in_words(*part->graph, part->members[0]) +
-                  " is read under different settings in one job",
-              "move each SET before the first INSERT");
-  }
-}
 
 // What will run as one graph.
 class SinkGroup {

@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "base/ascii.h"
 #include "sql/parse/token_cursor.h"
 
 namespace weir {
@@ -54,9 +55,7 @@ std::string table_name_sql(const std::string& name) {
 
 }  // namespace
 
-bool is_plain_name_character(char c) {
-  return c == '_' || (c >= '0' && c <= '9') || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
-}
+bool is_plain_name_character(char c) { return c == '_' || is_letter_or_digit(c); }
 
 std::string quoted_name(std::string_view name) { return enclosed(name, '`'); }
 

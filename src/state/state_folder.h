@@ -31,7 +31,6 @@ class StateFolder {
   Storage& storage() const { return *storage_; }
   const std::string& path() const { return path_; }
   uint64_t id() const { return id_; }
-  bool is_savepoint() const { return is_savepoint_; }
 
   std::vector<std::string> queries() const;
   // The numbers of its checkpoints, rising.

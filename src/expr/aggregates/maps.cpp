@@ -1,6 +1,7 @@
 // COLLECT and JSON_OBJECTAGG.
 #include <fmt/core.h>
 
+#include "base/escapes.h"
 #include "data/column_ops.h"
 #include "expr/aggregates/definition.h"
 #include "expr/aggregates/tally.h"
@@ -58,7 +59,7 @@ struct JsonObject : Tally {
       }
       if (value.empty() && !keeps_nulls) continue;
       if (json.size() > 1) json += ',';
-      append_quoted_json(json, key);
+      append_json_string(json, key);
       json.append(":").append(value.empty() ? "null" : value);
     }
     std::string encoded;

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/ascii.h"
 #include "base/text.h"
 #include "data/parse_value.h"
 #include "expr/casts/casts.h"
@@ -21,8 +22,6 @@ constexpr RowError kNotATime{"cannot cast {0} to {type}",
 constexpr RowError kNotATimestamp{"cannot cast {0} to {type}",
                                   "it should look like '2024-01-31 07:08:09.250'; TO_TIMESTAMP "
                                   "takes a pattern, and TRY_CAST gives NULL instead"};
-
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
 template <typename T>
 RowResult<T> or_fail(const std::optional<T>& value, const RowError& error) {

@@ -1,17 +1,13 @@
 #include <algorithm>
 #include <functional>
 
+#include "data/map_order.h"
 #include "expr/catalog.h"
 #include "expr/functions/families.h"
 #include "expr/type_rules.h"
 
 namespace weir {
 namespace {
-
-bool holds_map(const Type& type) {
-  return type.kind() == TypeKind::Map ||
-         std::ranges::any_of(type.fields(), [](const Field& f) { return holds_map(f.type); });
-}
 
 // Text is read as the date or time that it meets, and a DATE as its midnight.
 Type aligned_with(const Type& type, const Type& other) {

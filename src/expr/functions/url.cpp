@@ -2,6 +2,8 @@
 #include <array>
 #include <charconv>
 
+#include "base/ascii.h"
+#include "base/escapes.h"
 #include "base/text.h"
 #include "expr/catalog.h"
 #include "expr/functions/families.h"
@@ -89,33 +91,21 @@ Part url_part(Text text, Text part, Part key) {
 }
 
 RowResult<Text> url_encode(Text text, std::string& out) {
-  constexpr Text kDigits = "0123456789ABCDEF";
   for (const char c : text) {
-    const bool plain = (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') ||
-                       Text("-_.*").find(c) != Text::npos;
+    const bool plain = is_letter_or_digit(c) || Text("-_.*").find(c) != Text::npos;
     if (plain || c == ' ') {
       out += plain ? c : '+';
     } else {
-      out += {'%', kDigits[c >> 4 & 15], kDigits[c & 15]};
+      append_percent_escape(out, c);
     }
   }
   return within_limit(out);
 }
 
 Part url_decode(Text text, std::string& out) {
-  for (size_t at = 0; at < text.size(); ++at) {
-    auto byte = static_cast<uint8_t>(text[at] == '+' ? ' ' : text[at]);
-    if (text[at] == '%') {
-      const Text digits = text.substr(at + 1, 2);
-      if (digits.size() < 2 ||
-          std::from_chars(digits.begin(), digits.end(), byte, 16).ptr != digits.end()) {
-        return std::nullopt;
-      }
-      at += 2;
-    }
-    out += static_cast<char>(byte);
-  }
-  return out;
+  std::optional<std::string> decoded = form_decoded(text);
+  if (!decoded) return std::nullopt;
+  return out = std::move(*decoded);
 }
 
 }  // namespace

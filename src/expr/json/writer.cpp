@@ -4,36 +4,15 @@
 #include <cmath>
 #include <tuple>
 
+#include "base/escapes.h"
 #include "data/format_value.h"
 #include "data/parse_value.h"
-#include "expr/base64.h"
 #include "expr/type_rules.h"
 
 namespace weir {
 
 using Text = std::string_view;
 using Kind = JsonNode::Kind;
-
-void append_quoted_json(std::string& out, Text text) {
-  constexpr Text kSpecial = "\"\\\b\f\n\r\t";
-  constexpr Text kLetters = "\"\\bfnrt";
-  constexpr Text kHex = "0123456789ABCDEF";
-  const auto needs_escape = [](uint8_t byte) { return byte < ' ' || byte == '"' || byte == '\\'; };
-  out += '"';
-  while (true) {
-    const size_t plain = std::ranges::find_if(text, needs_escape) - text.begin();
-    out.append(text, 0, plain);
-    if (plain == text.size()) break;
-    const char byte = text[plain];
-    if (const size_t letter = kSpecial.find(byte); letter != Text::npos) {
-      out += {'\\', kLetters[letter]};
-    } else {
-      out += {'\\', 'u', '0', '0', kHex[byte >> 4], kHex[byte & 15]};
-    }
-    text.remove_prefix(plain + 1);
-  }
-  out += '"';
-}
 
 // Keeps every digit. An exponent appears if zeros would have to be added, or six in front.
 void JsonWriter::add_real(Text number) {
@@ -68,7 +47,7 @@ void JsonWriter::add_unquoted(const JsonNode& node) {
 }
 
 void JsonWriter::add_node(const JsonNode& node) {
-  if (node.kind == Kind::String) return append_quoted_json(text_, node.text);
+  if (node.kind == Kind::String) return append_json_string(text_, node.text);
   if (node.kind == Kind::Real) return add_real(node.text);
   if (node.is_scalar()) return add_verbatim(node.text == "-0" ? "0" : node.text);
   const bool is_object = node.kind == Kind::Object;
@@ -78,7 +57,7 @@ void JsonWriter::add_node(const JsonNode& node) {
   for (size_t i = start; i < nodes_.size(); ++i) {
     if (i > start) text_ += ',';
     if (is_object) {
-      append_quoted_json(text_, nodes_[i]->key);
+      append_json_string(text_, nodes_[i]->key);
       text_ += ':';
     }
     add_node(*nodes_[i]);
@@ -97,14 +76,15 @@ void JsonWriter::add_cell(Cell value) {
   const Type& type = value.type();
   if (value.is_null()) return add_verbatim("null");
   if (type.is_nested()) return add_nested(value);
-  if (type.is_text()) return append_quoted_json(text_, value.text());
+  if (type.is_text()) return append_json_string(text_, value.text());
   if (type.is_integer()) return append_integer(text_, value.integer());
   if (type.kind() == TypeKind::Boolean) return add_verbatim(value.boolean() ? "true" : "false");
   scalar_.clear();
   if (type.is_floating()) {
     append_double(scalar_, value.floating());
   } else if (type.is_binary()) {
-    encode_base64(value.text(), scalar_);
+    scalar_.clear();
+    append_base64(scalar_, value.text());
   } else if (type.is_timestamp()) {
     const Moment time = value.moment();
     append_timestamp(scalar_, time.millis, time.nanos_of_milli, kShortestFraction, 'T');
@@ -113,7 +93,7 @@ void JsonWriter::add_cell(Cell value) {
     append_cell(scalar_, value, TimeZone());
   }
   const bool is_number = type.is_floating() ? std::isfinite(value.floating()) : type.is_numeric();
-  is_number ? add_real(scalar_) : append_quoted_json(text_, scalar_);
+  is_number ? add_real(scalar_) : append_json_string(text_, scalar_);
 }
 
 void JsonWriter::add_nested(Cell value) {
@@ -154,7 +134,7 @@ void JsonWriter::close_object(size_t opened, Values values) {
     const Member member = members_[i];
     if (i + 1 < members_.size() && members_[i + 1].key == member.key) continue;
     if (std::exchange(started, true)) text_ += ',';
-    append_quoted_json(text_, member.key);
+    append_json_string(text_, member.key);
     text_ += ':';
     const bool is_json = values == Values::AreJson && !member.value.is_null();
     is_json ? add_verbatim(member.value.text()) : add_cell(member.value);

@@ -9,9 +9,6 @@
 
 namespace weir {
 
-// Appends `text` in quotes, with the escapes that JSON needs.
-void append_quoted_json(std::string& out, std::string_view text);
-
 // Builds JSON text as Flink's functions write it: no spaces, keys in order, and numbers as Java's
 // BigDecimal prints them. Reuses its memory.
 class JsonWriter {

@@ -8,6 +8,7 @@
 #include "base/source_place.h"
 #include "base/text.h"
 #include "data/packed_values.h"
+#include "runtime/event_outbox.h"
 #include "runtime/events.h"
 #include "weir/detail/graph.h"
 
@@ -18,7 +19,6 @@ using detail::EventHead;
 using detail::Shape;
 
 // A parcel is written and read while it is in the cache.
-constexpr size_t kParcelBytes = 32 << 10;
 
 static_assert(static_cast<int>(RowKind::UpdateBefore) == static_cast<int>(Change::UpdateBefore) &&
               static_cast<int>(RowKind::UpdateAfter) == static_cast<int>(Change::UpdateAfter) &&

@@ -55,11 +55,6 @@ void Ring::publish(const std::string& name, NodeId node, double delay_so_far, do
   messages_ += kCopies - 1;
 }
 
-void Ring::withdraw(const std::string& name, NodeId node) {
-  std::erase_if(entries_[name], [&](const Entry& entry) { return entry.node == node; });
-  messages_ += kCopies;
-}
-
 Ring::Answer Ring::lookup(const std::string& name, NodeId asker, double now) {
   const NodeId holder = holders_of(name)[0];
   Answer answer{.round_trip = route(asker, name) + topology_.delay(holder, asker)};

@@ -33,7 +33,6 @@ class Ring {
 
   // Doing it again renews the entry, at the holders that the node now knows.
   void publish(const std::string& name, NodeId node, double delay_so_far, double now);
-  void withdraw(const std::string& name, NodeId node);
   Answer lookup(const std::string& name, NodeId asker, double now);
 
   // The successors of its hash.

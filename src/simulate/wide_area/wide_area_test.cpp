@@ -52,8 +52,6 @@ TEST(WideArea, AnEntryLapsesUnlessItIsRenewed) {
   const Ring::Answer later = ring.lookup("stream", 1, 30);
   ASSERT_EQ(later.entries.size(), 1);
   EXPECT_EQ(later.entries[0].delay_so_far, 0.3);
-  ring.withdraw("stream", 8);
-  EXPECT_TRUE(ring.lookup("stream", 1, 30).entries.empty());
   const auto holders = ring.holders_of("stream");
   EXPECT_EQ(std::set(holders.begin(), holders.end()).size(), 3);
 }

@@ -6,17 +6,15 @@
 #include <fmt/core.h>
 #include <utf8proc.h>
 
+#include "base/ascii.h"
 #include "base/text.h"
 #include "sql/limits.h"
 
 namespace weir {
 namespace {
 
-constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 constexpr std::string_view kTwoCharacterSymbols[] = {"<>", "!=", "<=", ">=", "||", "=>"};
 constexpr std::string_view kSymbols = "()[],.:;+-*/%=<>";
-
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
 std::optional<uint32_t> parse_hex(std::string_view digits, size_t count) {
   if (digits.size() < count) return std::nullopt;
