@@ -132,10 +132,8 @@ class DescribeTest(CommandTest):
     def test_what_is_no_table_is_refused(self):
         for data, words in (
             (b"", "no data"),
-            (b'{\n  "a": 1\n}\n', "pretty-printed"),
-            (b"Report\na,b\n1,2\n3,4\n", "remove any title"),
+            (b"Report\n1,2\n3,4\n5,6\n", "remove any title"),
             (b"{}\n", "no line is a JSON object with fields"),
-            ("a,b\n".encode("utf-16"), "UTF-16"),
             (b"\x7fELF\x02\x01\x01\0\0\0", "not text"),
             (b",".join([b"1"] * 5_000), "columns"),
         ):

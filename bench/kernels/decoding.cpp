@@ -42,7 +42,7 @@ void decode(benchmark::State& state, Text text, bool is_general) {
   const Chunk chunk = trades(text);
   const size_t wanted[] = {0, 1};
   const auto format = table.make();
-  const auto layout = format->inspect(chunk.text, true, wanted);
+  const auto layout = format->inspect({chunk.text, true}, wanted);
   const auto decoder = layout->make_decoder();
   while (state.KeepRunning()) WEIR_ASSERT(decoder->decode(chunk).batch.rows == kRows);
   report_per_row(state, kRows);

@@ -4,6 +4,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include "base/ascii.h"
 #include "base/text.h"
 #include "data/parse_value.h"
 #include "formats/scalar_text.h"
@@ -14,8 +16,9 @@ namespace {
 std::string hint_for_number(std::string_view text, const Type& type) {
   const auto number = parse_double(text);
   if (!number) {
-    if (text.find(',') != std::string_view::npos) {
-      return "write numbers with a decimal point and no thousands separator, as in 1234.5";
+    if (std::ranges::any_of(text, is_digit)) {
+      return "write only the number, as in -1234.5, with no unit, currency or other text; or "
+             "declare the column as STRING";
     }
     return "correct the value, or declare the column as STRING";
   }
@@ -44,7 +47,17 @@ std::string hint_for_timestamp(std::string_view text, const Type& type) {
       type.kind() == TypeKind::TimestampLtz ? "Z" : "");
 }
 
+// A spreadsheet's count of days, from 1954 to 2091.
+bool is_serial_date(std::string_view text) {
+  const std::optional<double> days = parse_double(text);
+  return days && *days > 20'000 && *days < 70'000;
+}
+
 std::string hint_for(std::string_view text, const Type& type) {
+  if ((type.is_timestamp() || type.kind() == TypeKind::Date) && is_serial_date(text)) {
+    return "it looks like a spreadsheet's count of days; format the column as a date, and save "
+           "the sheet again";
+  }
   if (type.is_numeric()) return hint_for_number(text, type);
   if (type.is_timestamp()) return hint_for_timestamp(text, type);
   if (type.is_binary()) return "write bytes in Base64, or declare the column as STRING";
@@ -66,8 +79,12 @@ std::string with_article(const Type& type) {
   return (name.starts_with('A') || name.starts_with('I') ? "an " : "a ") + name;
 }
 
+std::string value_in_column(std::string_view text, std::string_view path) {
+  return fmt::format("{} in column {}", printable(quote(text)), quote(path));
+}
+
 BadRow describe_bad_value(std::string_view text, std::string_view path, const Type& type) {
-  const std::string value = fmt::format("{} in column {}", printable(quote(text)), quote(path));
+  const std::string value = value_in_column(text, path);
   if (!is_valid_utf8(text)) {
     return {.message = value + " is not valid UTF-8",
             .hint = "convert the input to UTF-8, as with iconv -f WINDOWS-1252 -t UTF-8"};

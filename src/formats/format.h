@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include <functional>
+#include <optional>
 #include "base/buffer.h"
 #include "base/options.h"
 #include "data/batch.h"
@@ -35,7 +37,10 @@ struct DecodedChunk {
   uint64_t lines = 0;  // Newlines within the consumed bytes.
   LineMap row_lines;
   BadRows bad;
-  ColumnPtr records;  // The bytes that each row came from, without the line's end.
+  ColumnPtr records;              // The bytes that each row came from, without the line's end.
+  bool has_western_text = false;  // Some text was not UTF-8, and was read as Windows-1252.
+  // Damage at `consumed` after which no record can be found, whatever the table ignores.
+  std::optional<BadRow> damage;
 };
 
 // Turns bytes into columns. Used by one thread at a time, for chunks of one input in any order.
@@ -47,15 +52,40 @@ class Decoder {
   virtual DecodedChunk decode(const Chunk& chunk) = 0;
 };
 
-// What the start of one input says about the rest, such as the order of its columns. Immutable.
-class InputLayout {
- public:
-  virtual ~InputLayout() = default;
-  virtual std::unique_ptr<Decoder> make_decoder() const = 0;
+// The first bytes of an input, from which a format learns how that was saved.
+struct Head {
+  // So much is looked at, or more if the first record is longer.
+  static constexpr size_t kBytes = 64 << 10;
 
-  // What precedes the first record: a byte-order mark, a header.
+  // Whether it is no use to wait for more.
+  bool is_enough() const { return text.size() > kBytes || ends_input || is_paused; }
+
+  std::string_view text;  // Buffer::kPadding bytes after it can be read, and hold anything.
+  bool ends_input = false;
+  bool is_paused = false;  // More may follow, but perhaps not soon.
+  bool is_utf8 = false;    // For certain, so that bytes which are not UTF-8 are faults.
+};
+
+// A wanted field that no record of the head has.
+struct AbsentField {
+  std::vector<size_t> path;  // A wanted column, and then fields of ROWs.
+  std::string name;
+  std::string hint;
+  bool has_near_miss = false;
+};
+
+// What the head of one input says about the rest, such as the order of its columns.
+struct InputLayout {
+  std::function<std::unique_ptr<Decoder>()> make_decoder;
+  // What precedes the first record: a byte-order mark, a title, a header.
   size_t preamble_bytes = 0;
   uint64_t preamble_lines = 0;
+  // If not, records span lines or share them, and a chunk's start must not be guessed.
+  bool has_line_records = true;
+
+  // What the user should hear of.
+  uint64_t title_lines = 0;
+  std::optional<std::vector<AbsentField>> absent = {};  // Unset if the head cannot tell.
 };
 
 // Turns columns into bytes. Used by one thread at a time.
@@ -75,11 +105,13 @@ class Format {
  public:
   virtual ~Format() = default;
 
-  // Looks at the first bytes of an input. Returns null if it needs more of them, which it never
-  // does once it has the first record or `ends_input` is set. `wanted` are rising indices into the
-  // table's record. Throws RunError, with no place, if the input cannot be read as this table.
-  virtual std::shared_ptr<const InputLayout> inspect(std::string_view head, bool ends_input,
+  // Returns null if it needs more bytes, which it never does once the input has ended. `wanted` are
+  // rising indices into the table's record. Throws RunError, with no place, if the input cannot be
+  // read as this table.
+  virtual std::shared_ptr<const InputLayout> inspect(Head head,
                                                      std::span<const size_t> wanted) const = 0;
+  // Whether it reads UTF-8 in lines, into which other text is to be turned first.
+  virtual bool reads_text() const { return true; }
   // Throws SqlError if the options suit only reading.
   virtual std::unique_ptr<Encoder> make_encoder() const = 0;
   // Whether its records are changes, and not only inserts.

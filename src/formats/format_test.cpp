@@ -2,35 +2,16 @@
 
 #include <gmock/gmock.h>
 
-#include "formats/format_testing.h"
+#include "formats/format_cases.h"
 
 namespace weir {
 namespace {
 
-using namespace std::string_view_literals;
 using testing::HasSubstr;
 
 const Schema kPair = {{"id", Type::integer()}, {"name", Type::string()}};
 const Schema kWords = {{"city", Type::string()}, {"first_name", Type::string()}};
 const Option kIgnore = {"ignore-parse-errors", "true"};
-
-struct Case {
-  std::string_view why;
-  std::string_view text;
-  std::string_view rows;
-  std::string_view problem = {};  // Part of the report. Empty if there should be none.
-  std::vector<Option> options = {};
-};
-
-void expect_cases(const std::string& format, const Schema& record,
-                  std::initializer_list<Case> cases) {
-  for (const Case& c : cases) {
-    const ReadResult result = read_text({format, record, c.options}, c.text);
-    EXPECT_EQ(result.rows, c.rows) << c.why;
-    EXPECT_EQ(result.problems.empty(), c.problem.empty()) << c.why << ": " << result.problems;
-    EXPECT_THAT(result.problems, HasSubstr(std::string(c.problem))) << c.why;
-  }
-}
 
 // clang-format off
 TEST(Csv, SplitsRecords) {
@@ -49,8 +30,8 @@ TEST(Csv, ReportsBadRecords) {
   expect_cases("csv", kPair, {
       {"stops before a bad field", "1,\"a\nb\"\nx,c\n3,d\n", "+I[1, a\nb]\n", "3: 'x' in column 'id' is not an INT"},
       {"out of range", "2147483648,a\n", "", "declare the column as BIGINT"},
-      {"a blank number", ",a\n", "", "set 'csv.null-literal' = ''"},
-      {"broken UTF-8", "1,\xE9\n", "", "'\\xE9' in column 'name' is not valid UTF-8"},
+      {"a marker for NULL", "NA,a\n", "", "set 'csv.null-literal' = 'NA'"},
+      {"broken UTF-8", "1,é\xE9\n", "", "'é\\xE9' in column 'name' is not valid UTF-8"},
       {"too few fields", "1\n", "", "has 1 field, but the table has 2 columns"},
       {"too many fields", "1,a,b\n", "", "has 3 fields"},
       {"text after a quote", "1,\"a\"b\n", "", "goes on after its closing quote"},
@@ -75,7 +56,7 @@ TEST(Csv, TellsAHeaderFromData) {
       {"required", "1,a\n", "", "no column 'id'", {{"header", "true"}}},
   });
   expect_cases("csv", {kPair[0], kPair[1], kWords[0], kWords[1]}, {
-      {"a title", "Report,,,\nid,name,city,first_name\n", "", "if it is a title"},
+      {"a title and no header", "Report,,,\n1,a,b,c\n", "", "if it is a title"},
   });
   expect_cases("csv", kWords, {
       {"no names", "Oslo,Eve\n", "+I[Oslo, Eve]\n"},
@@ -87,17 +68,12 @@ TEST(Csv, TellsAHeaderFromData) {
 
 TEST(Formats, NameAnInputOfAnotherKind) {
   expect_cases("csv", kPair, {
-      {"semicolons", "1;a\n", "", "set 'csv.field-delimiter' = ';'", {kIgnore}},
-      {"tabs", "\"id\"\t\"name\"\n", "", "set 'csv.field-delimiter' = '\\t'"},
+      {"not the delimiter that is given", "1;a\n", "", "set 'csv.field-delimiter' = ';'", {kIgnore, {"field-delimiter", ","}}},
       {"JSON", "{\"id\":1,\"name\":\"a\"}\n", "", "set 'format' = 'json'"},
-      {"UTF-16", "\xFF\xFE" "1\0"sv, "", "UTF-16"},
-      {"unmarked UTF-16", "1\0,\0a\0"sv, "", "UTF-16LE"},
-      {"old Mac lines", "1,a\r2,b\r", "", "carriage return"},
+      {"a spreadsheet", "PK\x03\x04", "", "save the sheet as CSV"},
   });
   expect_cases("json", kPair, {
-      {"gzip", "\x1F\x8B\x08", "", "gzip"},
-      {"an array", "[\n {\"id\":1}\n]\n", "", "jq -c '.[]'"},
-      {"pretty", "{\n \"id\":1\n}\n", "", "pretty-printed"},
+      {"Parquet", "PAR1\x15", "", "a Parquet file"},
       {"CSV", "1,a\n", "", "set 'format' = 'csv'"},
   });
 }
@@ -110,7 +86,7 @@ TEST(Json, ReadsAsFlinkDoes) {
       {"an array on one line", R"([{"id":3.75},{}])", "+I[3, null]\n+I[null, null]\n"},
       {"a pair of surrogates", R"({"name":"\ud83c\udf0a"})", "+I[null, 🌊]\n"},
       {"half a pair", R"({"name":"\ud83c"})", "", "half of a surrogate pair"},
-      {"broken UTF-8 spoils one field", "{\"id\":1,\"name\":\"\xFF\"}", "+I[1, null]\n", "not valid UTF-8", {kIgnore}},
+      {"broken UTF-8 spoils one field", "{\"id\":1,\"name\":\"é\xFF\"}", "+I[1, null]\n", "not valid UTF-8", {kIgnore}},
       {"out of range", "{}\n\n{\"id\":2147483648}\n", "+I[null, null]\n", "3: '2147483648' in column 'id'"},
       {"a skipped value is checked", R"({"id":1,"x":tru})", "", "not a valid JSON object"},
       {"two on a line", "{}{}", "", "goes on after"},

@@ -59,9 +59,9 @@ inline ReadResult read_text(
   ReadResult result;
   std::shared_ptr<const InputLayout> layout;
   try {
-    for (size_t size = next_size(); !layout; size += next_size()) {
-      layout = format->inspect(text.substr(0, size), size >= text.size(), wanted);
-    }
+    const Chunk all = make_test_chunk(text, text.size(), true);
+    for (size_t size = next_size(); !layout; size += size + next_size())
+      layout = format->inspect({all.text.substr(0, size), size >= text.size()}, wanted);
   } catch (const RunError& error) {
     return {.problems = error.message + "; " + error.hint};
   }
@@ -84,7 +84,11 @@ inline ReadResult read_text(
       result.problems = fmt::format("{}: {}; {}", line + first->line, first->message, first->hint);
       bad.first = first;
     }
-    bad.fatal = chunk.bad.fatal;
+    if (const auto& damage = chunk.damage) {
+      result.problems +=
+          fmt::format("{}: {}; {}", line + damage->line, damage->message, damage->hint);
+    }
+    bad.fatal = chunk.bad.fatal || chunk.damage;
     bad.skipped += chunk.bad.skipped;
     bad.nulled.insert(bad.nulled.end(), chunk.bad.nulled.begin(), chunk.bad.nulled.end());
     line += chunk.lines;

@@ -2,11 +2,10 @@
 
 #include <algorithm>
 #include <cstring>
+#include "base/ascii.h"
 
 namespace weir {
 namespace {
-
-constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 class TextMessageDecoder final : public MessageDecoder {
  public:

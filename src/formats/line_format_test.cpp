@@ -143,8 +143,10 @@ TEST(TextMessages, AMessageMeansTheSameInAnyCompany) {
 std::string read_keeping(const TestTable& table, std::string_view text) {
   Chunk chunk = make_test_chunk(text, text.size(), true);
   chunk.keeps_records = true;
-  const DecodedChunk decoded =
-      table.make()->inspect(text, true, all_columns(table.record))->make_decoder()->decode(chunk);
+  const DecodedChunk decoded = table.make()
+                                   ->inspect({chunk.text, true}, all_columns(table.record))
+                                   ->make_decoder()
+                                   ->decode(chunk);
   EXPECT_FALSE(decoded.bad.fatal);
   EXPECT_TRUE(decoded.bad.nulled.empty());
   EXPECT_EQ(decoded.consumed, text.size());

@@ -5,6 +5,7 @@
 #include <openssl/evp.h>
 #include <utf8proc.h>
 
+#include "base/escapes.h"
 #include "base/text.h"
 #include "base/time.h"
 #include "data/format_value.h"
@@ -73,13 +74,6 @@ std::optional<StringView> parse_base64(std::string_view text, TextArena& arena) 
   return StringView({bytes, size - padding});
 }
 
-void append_base64(std::string& out, std::string_view bytes) {
-  const size_t start = out.size();
-  out.resize(start + (bytes.size() + 2) / 3 * 4);
-  EVP_EncodeBlock(reinterpret_cast<unsigned char*>(out.data() + start), unsigned_bytes(bytes),
-                  static_cast<int>(bytes.size()));
-}
-
 void append_scientific(std::string& out, Int128 unscaled, int scale) {
   if (unscaled == 0) scale = 0;
   for (; unscaled != 0 && unscaled % 10 == 0; --scale) unscaled /= 10;
@@ -93,11 +87,6 @@ void append_scientific(std::string& out, Int128 unscaled, int scale) {
   if (digits.size() > 1) digits.insert(1, ".");
   out.append(unscaled < 0 ? "-" : "").append(digits).append(exponent > 0 ? "E+" : "E");
   append_integer(out, exponent);
-}
-
-Int128 wide_or_narrow_at(const Column& column, size_t row) {
-  return column.type().layout() == Layout::Int64 ? column.values<int64_t>()[row]
-                                                 : column.values<Int128>()[row];
 }
 
 }  // namespace
@@ -150,6 +139,11 @@ bool parse_scalar(const Type& type, std::string_view text, void* value, TextAren
 void* add_scalar_row(ColumnBuilder& column) {
   return visit_scalar(column.type().layout(),
                       [&]<typename T>(T) -> void* { return column.extend<T>(1); });
+}
+
+Int128 wide_or_narrow_at(const Column& column, size_t row) {
+  return column.type().layout() == Layout::Int64 ? column.values<int64_t>()[row]
+                                                 : column.values<Int128>()[row];
 }
 
 SplitTimestamp timestamp_at(const Column& column, size_t row) {

@@ -27,6 +27,9 @@ struct ScalarStyle {
 // Appends the value with no quotes or escapes. Requires: it is not NULL.
 void append_scalar(std::string& out, const Column& column, size_t row, ScalarStyle style = {});
 
+// Of a column whose layout is Int64 or Int128.
+Int128 wide_or_narrow_at(const Column& column, size_t row);
+
 struct SplitTimestamp {
   int64_t millis;
   int32_t nanos_of_milli;

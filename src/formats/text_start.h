@@ -1,12 +1,16 @@
 #pragma once
 
 #include <optional>
-#include <string_view>
+
+#include "formats/format.h"
 
 namespace weir {
 
-// Checks that an input starts like UTF-8 text in lines, and gives the size of its byte-order mark.
-// Gives nothing if it needs more bytes. Throws RunError for other encodings and binary files.
-std::optional<size_t> check_text_start(std::string_view head, bool ends_input);
+// Checks that an input starts like text in lines, takes its byte-order mark off `head`, and gives
+// the size of that. Gives nothing if it needs more bytes. Throws RunError for a binary file.
+std::optional<size_t> take_text_start(Head& head);
+
+// Whether text that is not UTF-8 is to be read as Windows-1252 in the input that starts so.
+bool allows_western(const Head& head);
 
 }  // namespace weir

@@ -16,12 +16,14 @@ ColumnPtr metadata_value(const FileInfo& file, std::string_view key) {
 
 }  // namespace
 
-FileReading::FileReading(std::shared_ptr<const Format> format,
+FileReading::FileReading(std::shared_ptr<const Format> format, Unpacking unpacking,
                          std::shared_ptr<const Partitioning> partitioning,
                          const ReadRequest& request)
     : format(std::move(format)),
+      unpacking(std::move(unpacking)),
       context(request.context),
       chunk_bytes(request.environment.chunk_bytes),
+      remarks(std::make_unique<FileRemarks>(request.context.warn)),
       partitioning_(std::move(partitioning)),
       table_(request.table),
       columns_(request.columns.begin(), request.columns.end()) {

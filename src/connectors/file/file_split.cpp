@@ -5,10 +5,12 @@
 
 #include <fmt/core.h>
 
+#include "base/ascii.h"
 #include "base/io_error.h"
 #include "base/pool.h"
 #include "base/text.h"
 #include "data/column_ops.h"
+#include "data/parse_value.h"
 #include "runtime/pending.h"
 
 namespace weir {
@@ -37,6 +39,7 @@ struct ChunkRange {
   uint64_t end;
   bool is_guess;
   bool ends_input;
+  bool is_paused;  // It ends where the input does for now.
 
   // A guess looks from one byte earlier, in case a record starts just at `begin`.
   uint64_t first_byte() const { return begin - is_guess; }
@@ -49,6 +52,8 @@ struct ChunkResult {
   SplitRows rows;
   FileMark mark;
   std::shared_ptr<const InputLayout> layout;  // From a look at the head, which gives no rows.
+  std::vector<std::string> filled_fields;
+  bool has_western_text = false;
 };
 
 ChunkResult decode(const FileFacts& file, Decoders* decoders, const ChunkRange& range,
@@ -56,7 +61,10 @@ ChunkResult decode(const FileFacts& file, Decoders* decoders, const ChunkRange& 
   const FileReading& reading = *file.reading;
   const MeteredWork work(reading.context.meter);
   std::string_view text(bytes.data(), bytes.size());
-  if (!decoders) return {.layout = reading.format->inspect(text, range.ends_input, reading.fields)};
+  if (!decoders) {
+    const Head head{text, range.ends_input, range.is_paused, reading.unpacking.charset.has_value()};
+    return {.layout = reading.format->inspect(head, reading.fields)};
+  }
 
   uint64_t begin = range.begin;
   if (range.is_guess) {
@@ -71,6 +79,11 @@ ChunkResult decode(const FileFacts& file, Decoders* decoders, const ChunkRange& 
     chunk.bad.first->hint += fmt::format("; to go on past bad rows, set '{}' = 'true'",
                                          reading.format->ignore_errors_option());
   }
+  if (chunk.damage) {
+    chunk.bad.first = std::move(chunk.damage);
+    chunk.bad.fatal = true;
+  }
+  std::vector<std::string> filled = filled_fields(*decoders->layout, chunk.batch);
   std::vector<ColumnPtr>& columns = chunk.batch.columns;
   for (size_t i = 0; i < decoders->constants.size(); ++i) {
     const ColumnPtr& value = decoders->constants[i];
@@ -81,8 +94,14 @@ ChunkResult decode(const FileFacts& file, Decoders* decoders, const ChunkRange& 
                  .bad = std::move(chunk.bad),
                  .records = std::move(chunk.records)};
   reading.context.prepare(rows);
-  return {begin, begin + chunk.consumed, chunk.lines, std::move(rows),
-          file.taken ? FileMark::of(begin, text.substr(0, chunk.consumed)) : FileMark()};
+  return {begin,
+          begin + chunk.consumed,
+          chunk.lines,
+          std::move(rows),
+          file.taken ? FileMark::of(begin, text.substr(0, chunk.consumed)) : FileMark(),
+          nullptr,
+          std::move(filled),
+          chunk.has_western_text};
 }
 
 class FileSplit final : public Split {
@@ -93,7 +112,9 @@ class FileSplit final : public Split {
         // The first chunk is small, since it may be read only to learn where in time the file is.
         chunk_bytes_(std::max<size_t>(file_->reading->chunk_bytes / 32, 1)),
         least_slack_(std::max<size_t>(file_->reading->chunk_bytes / 128, 1)),
-        slack_(least_slack_) {}
+        slack_(least_slack_) {
+    remarks().expect_file();
+  }
 
   const std::string& name() const override { return file_->name; }
   const std::string& key() const override { return file_->key; }
@@ -108,6 +129,9 @@ class FileSplit final : public Split {
       const bool has_tail = content_->available() > position_.offset;
       if (input == Status::Finished && has_tail && !std::exchange(warned_of_tail_, true))
         warn_of_tail();
+      if (input == Status::Finished && !std::exchange(is_finished_, true))
+        remarks().finished_file();
+      if (input == Status::Quiet || input == Status::Resting) remarks().caught_up();
       return input == Status::Resting && has_tail ? Status::Quiet : input;
     } catch (const std::system_error& cause) {
       throw io_error("read", name(), cause);
@@ -142,6 +166,9 @@ class FileSplit final : public Split {
     Pending<ChunkResult> result;
   };
 
+  FileRemarks& remarks() const { return *file_->reading->remarks; }
+  bool can_guess_starts() const { return decoders_ && decoders_->layout->has_line_records; }
+
   void warn_of_tail() const {
     file_->reading->context.warn(
         printable(fmt::format("{}:{} was half written when the file was truncated, and is left out",
@@ -153,14 +180,28 @@ class FileSplit final : public Split {
     while (true) {
       const bool is_guess = !chunks_.empty();
       ChunkRange range{.begin = is_guess ? chunks_.back().range.limit : position_.offset};
-      range.limit = range.begin + chunk_bytes_;
+      range.limit = range.begin + (decoders_ ? chunk_bytes_ : Head::kBytes + kByteOrderMark.size());
+      if (!is_guess && decoders_) range.limit = former_end().value_or(range.limit);
       range.end = range.limit + slack_;
       range.is_guess = is_guess;
       const Status input = content_->request(range.end + (decoders_ ? 2 * chunk_bytes_ : 1));
-      if (chunks_.size() >= (decoders_ ? depth : 1) || !fit_to_content(range, input)) return input;
+      if (chunks_.size() >= (can_guess_starts() ? depth : 1) || !fit_to_content(range, input))
+        return input;
       chunks_.push_back({range, start(range)});
       if (decoders_) chunk_bytes_ = std::min(chunk_bytes_ * 2, most_chunk_bytes_);
     }
+  }
+
+  // Dead letters know by their lines which of a chunk's were sent before a restart. Where records
+  // share lines that takes the very same chunk, so its position says where it ended.
+  void remember_end(ChunkResult& result) const {
+    if (!can_guess_starts() && file_->reading->context.keeps_records)
+      result.rows.start.mark = std::to_string(result.end);
+  }
+  std::optional<uint64_t> former_end() const {
+    const std::optional<int64_t> end = parse_integer(position_.mark);
+    return end > static_cast<int64_t>(position_.offset) ? std::optional<uint64_t>(*end)
+                                                        : std::nullopt;
   }
 
   // Returns whether the range is worth decoding now.
@@ -173,6 +214,7 @@ class FileSplit final : public Split {
     const bool may_be_whole =
         !range.is_guess && input != Status::Working && available != incomplete_at_;
     if (!range.ends_input && !may_be_whole) return false;
+    range.is_paused = true;
     range.end = available;
     range.limit = std::min(range.limit, available);
     return true;
@@ -225,7 +267,10 @@ class FileSplit final : public Split {
     if (!is_short && result.end < range.limit + slack_ / 4) slack_ -= (slack_ - least_slack_) / 8;
     if (result.end == result.begin && !result.rows.bad.fatal) return;
     fit_chunks_to(result);
+    if (result.has_western_text) remarks().saw_western_text(name());
+    remarks().saw_rows(result.rows.batch.rows, result.filled_fields);
     result.rows.start = position_;
+    remember_end(result);
     result.rows.next = position_ = {result.end, position_.line + result.lines};
     ready_ = std::move(result.rows);
     ready_mark_ = result.mark;
@@ -242,7 +287,8 @@ class FileSplit final : public Split {
 
   void accept_layout(const std::shared_ptr<const InputLayout>& layout) {
     position_ = {layout->preamble_bytes, layout->preamble_lines};
-    if (resume_at_.offset > position_.offset) position_ = resume_at_;
+    if (resume_at_.offset >= position_.offset) position_ = resume_at_;
+    remarks().saw_head(name(), *layout);
     decoders_ = std::make_shared<Decoders>(layout, file_->reading->constants_of(file_->info));
     incomplete_at_ = 0;
   }
@@ -280,6 +326,7 @@ class FileSplit final : public Split {
   size_t least_slack_;
   size_t slack_;  // Read past a chunk's limit, for its last record. It follows the longest records.
   bool warned_of_tail_ = false;
+  bool is_finished_ = false;
   uint64_t incomplete_at_ = 0;  // The bytes up to here were seen to end inside a record.
 };
 

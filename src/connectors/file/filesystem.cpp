@@ -7,6 +7,7 @@
 #include "connectors/file/part_committer.h"
 #include "connectors/file/part_files.h"
 #include "connectors/file/watched_source.h"
+#include "formats/charset.h"
 
 namespace weir {
 namespace {
@@ -16,12 +17,24 @@ std::string extension_for(const std::string& format) {
   return format.substr(format.rfind('-') + 1);
 }
 
+Unpacking read_unpacking(OptionReader& options, const Format& format) {
+  constexpr std::string_view kCharset = "source.charset";
+  Unpacking unpacking{format.reads_text(), options.text(kCharset)};
+  if (!unpacking.charset) return unpacking;
+  if (!unpacking.is_text)
+    options.reject(kCharset, "this table reads bytes and not text; remove the option");
+  if (!Charset::is_known(*unpacking.charset))
+    options.reject(kCharset, "give one that iconv -l lists, such as 'windows-1251' or 'Shift_JIS'");
+  return unpacking;
+}
+
 class Filesystem final : public Connector {
  public:
   Filesystem(const TableDefinition& table, OptionReader& options)
       : pattern_(options),
         partitioning_(std::make_shared<const Partitioning>(table, options)),
         format_(make_format(options, partitioning_->file_schema(), table.span)),
+        unpacking_(read_unpacking(options, *format_)),
         extension_(extension_for(ascii_lower(trim(*options.text("format"))))),
         watch_interval_ms_(options.duration_ms("source.monitor-interval")),
         rolling_(options) {
@@ -67,7 +80,8 @@ class Filesystem final : public Connector {
 
   std::unique_ptr<Source> open_source(const ReadRequest& request) const override {
     Storage& storage = request.environment.storage;
-    const auto reading = std::make_shared<const FileReading>(format_, partitioning_, request);
+    const auto reading =
+        std::make_shared<const FileReading>(format_, unpacking_, partitioning_, request);
     std::vector<FileInfo> files = {{"-", FileInfo::Kind::Stream}};
     if (!pattern_.is_standard_stream()) files = list_checked(storage);
 
@@ -85,6 +99,11 @@ class Filesystem final : public Connector {
   }
 
   std::unique_ptr<Sink> open_sink(const WriteRequest& request) const override {
+    if (unpacking_.charset && !Charset(*unpacking_.charset).is_utf8()) {
+      throw SqlError(pattern_.span(),
+                     "files are written in UTF-8, so they would be misread from this table",
+                     "remove 'source.charset' from a table that is written to");
+    }
     const std::unique_ptr<Encoder> encoder = format_->make_encoder();
     TextEncoding encoding{[format = format_] { return format->make_encoder(); }};
     if (pattern_.is_standard_stream()) return make_output_sink(encoding, request);
@@ -121,6 +140,7 @@ class Filesystem final : public Connector {
   PathPattern pattern_;
   std::shared_ptr<const Partitioning> partitioning_;
   std::shared_ptr<const Format> format_;
+  Unpacking unpacking_;
   std::string extension_;
   std::optional<int64_t> watch_interval_ms_;
   RollingPolicy rolling_;

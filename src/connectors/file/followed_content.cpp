@@ -14,11 +14,12 @@ constexpr int64_t kLeastSettleNs = 2'000 * kNanosPerMilli;
 }  // namespace
 
 FollowedContent::FollowedContent(int64_t interval_ms, bool is_the_path, const FollowedFile& file,
-                                 Storage& storage, const SourceContext& context)
+                                 Storage& storage, const FileReading& reading)
     : info_(file.info),
       file_(std::make_shared<OpenFile>(storage, info_)),
-      window_(decompress(stream_of(file_, following_)), context),
-      context_(context),
+      following_(std::make_shared<Following>(reading.unpacking)),
+      window_(reading.unpacking.unpack(stream_of(file_, following_)), reading.context),
+      context_(reading.context),
       is_the_path_(is_the_path),
       // A compressed file that is half copied ends in half a line.
       settle_ns_(std::max(has_compressed_name(info_.path) ? kWriterGoneNs : kLeastSettleNs,

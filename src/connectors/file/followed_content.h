@@ -3,6 +3,7 @@
 #include <memory>
 #include <optional>
 
+#include "connectors/file/file_reading.h"
 #include "connectors/file/stream_content.h"
 
 namespace weir {
@@ -24,7 +25,7 @@ class FollowedContent final : public Content {
  public:
   // `is_the_path` says that the table follows this one file, and not a folder or a glob.
   FollowedContent(int64_t interval_ms, bool is_the_path, const FollowedFile& file, Storage& storage,
-                  const SourceContext& context);
+                  const FileReading& reading);
 
   // Takes the result of a look at the path: null if the file was not there. Returns whether
   // there may be something to do.
@@ -56,7 +57,7 @@ class FollowedContent final : public Content {
 
   FileInfo info_;
   std::shared_ptr<OpenFile> file_;
-  std::shared_ptr<Following> following_ = std::make_shared<Following>();
+  std::shared_ptr<Following> following_;
   StreamWindow window_;
   const SourceContext& context_;
   bool is_the_path_;

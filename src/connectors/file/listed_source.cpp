@@ -16,11 +16,6 @@ namespace {
 constexpr uint8_t kStateVersion = 1;
 constexpr std::string_view kStartAgain = "or start again with a new --state folder";
 
-// Files that the kernel makes up claim to be empty, so those are read to their end as well.
-bool is_read_by_offset(const FileInfo& info) {
-  return info.kind == FileInfo::Kind::File && !has_compressed_name(info.path) && info.size > 0;
-}
-
 class ListedSource final : public Source {
  public:
   ListedSource(const PathPattern& pattern, const std::vector<FileInfo>& files,
@@ -98,6 +93,7 @@ class ListedSource final : public Source {
   };
   struct Present {
     FileInfo info;
+    bool is_read_by_offset = false;
     std::unique_ptr<Split> split;
   };
 
@@ -121,18 +117,22 @@ class ListedSource final : public Source {
   void add(const FileInfo& info, bool is_checkpointed) {
     SplitFile file{name_of(info.path), pattern_.relative(info.path), info};
     const Known& known = known_[file.key] = {info.size, info.modified_ns};
+    const Unpacking& unpacking = reading_->unpacking;
+    const bool is_read_by_offset = unpacking.leaves_alone(info, storage_);
     std::unique_ptr<Content> content;
     if (info.kind == FileInfo::Kind::Stream) {
-      content = make_stream_content(decompress(storage_.open_stream(info.path)), nullptr, context_);
-    } else if (is_read_by_offset(info)) {
+      content =
+          make_stream_content(unpacking.unpack(storage_.open_stream(info.path)), nullptr, context_);
+    } else if (is_read_by_offset) {
       content = make_file_content(storage_, info);
       if (is_checkpointed) file.taken = known.mark;
     } else {
       const auto handle = std::make_shared<OpenFile>(storage_, info);
-      content = make_stream_content(decompress(stream_of(handle)), handle, context_);
+      content = make_stream_content(unpacking.unpack(stream_of(handle)), handle, context_);
       if (is_checkpointed) *known.mark = FileMark::of(*storage_.open_file(info.path), info.size);
     }
-    present_[file.key] = {info, make_file_split(reading_, file, std::move(content))};
+    present_[file.key] = {info, is_read_by_offset,
+                          make_file_split(reading_, file, std::move(content))};
   }
 
   bool holds(const FileMark& mark, const FileInfo& info) const {
@@ -157,7 +157,7 @@ class ListedSource final : public Source {
     const uint64_t offset = progress.position.offset;
     const bool is_begun = offset > 0 || progress.rows_past_position > 0;
     if (found == present_.end()) {
-      if (offset >= old.size && !has_compressed_name(path)) {
+      if (offset == old.size && !has_compressed_name(path)) {
         splits.erase(key);
         return;
       }
@@ -190,7 +190,7 @@ class ListedSource final : public Source {
                                 printable(quote(name_of(path))),
                                 counted(old.size - info.size, "byte")));
     }
-    if (is_read_by_offset(info)) *known_[key].mark = *old.mark;
+    if (found->second.is_read_by_offset) *known_[key].mark = *old.mark;
   }
 
   void warn_of_unread(const std::vector<std::string>& keys, bool had_ended) const {

@@ -1,7 +1,6 @@
 #include "connectors/file/open_file.h"
 
 #include "base/error.h"
-#include "connectors/file/decompress.h"
 
 namespace weir {
 namespace {
@@ -34,7 +33,7 @@ class FileStream final : public InputStream {
     }
     following_->set_mark(mark);
     following_->offset = end;
-    if (offset_ == 0) following_->is_plain = starts_plain(fresh);
+    if (offset_ == 0) following_->is_plain = following_->unpacking.leaves_alone(fresh);
     return true;
   }
 

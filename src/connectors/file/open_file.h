@@ -6,6 +6,7 @@
 #include <string>
 
 #include "connectors/file/file_mark.h"
+#include "connectors/file/unpack.h"
 
 namespace weir {
 
@@ -34,9 +35,12 @@ class OpenFile {
 // What a watcher and the stream of one growing file tell each other.
 class Following {
  public:
+  explicit Following(Unpacking unpacking) : unpacking(std::move(unpacking)) {}
+
+  const Unpacking unpacking;
   std::atomic<bool> abandoned = false;  // The stream is to end at the present end of the file.
   std::atomic<bool> rewritten = false;  // It has ended since what it read is no longer there.
-  std::atomic<bool> is_plain = false;   // It was seen not to be compressed.
+  std::atomic<bool> is_plain = false;   // It was seen to need no unpacking.
   std::atomic<uint64_t> offset = 0;
 
   // Of all that was ever read, in earlier runs too.

@@ -1,11 +1,11 @@
 #include "connectors/file/partitioning.h"
 
 #include <algorithm>
-#include <charconv>
 #include <unordered_map>
 
 #include <fmt/core.h>
 
+#include "base/escapes.h"
 #include "base/text.h"
 #include "data/column_ops.h"
 #include "data/key.h"
@@ -26,20 +26,8 @@ std::string escape(std::string_view text, bool escapes_first = false) {
     if (is_plain && !(escapes_first && out.empty())) {
       out += static_cast<char>(c);
     } else {
-      out += fmt::format("%{:02X}", c);
+      append_percent_escape(out, static_cast<char>(c));
     }
-  }
-  return out;
-}
-
-std::string unescape(std::string_view text) {
-  std::string out;
-  while (!text.empty()) {
-    uint8_t code = 0;
-    const bool is_escape = text.size() >= 3 && text[0] == '%' &&
-                           std::from_chars(&text[1], &text[1] + 2, code, 16).ptr == &text[1] + 2;
-    out += is_escape ? static_cast<char>(code) : text[0];
-    text.remove_prefix(is_escape ? 3 : 1);
   }
   return out;
 }
@@ -51,7 +39,7 @@ std::optional<std::string_view> find_value(std::string_view path, std::string_vi
     const std::string_view folder = path.substr(path.rfind('/') + 1);
     const size_t equals = folder.find('=');
     if (equals == std::string_view::npos) continue;
-    if (equals_ignoring_case(unescape(folder.substr(0, equals)), key)) {
+    if (equals_ignoring_case(percent_decoded(folder.substr(0, equals)), key)) {
       return folder.substr(equals + 1);
     }
   }
@@ -168,9 +156,9 @@ ColumnPtr Partitioning::value_in(std::string_view path, size_t column) const {
                    "move it into its partition, or out of the table's path");
   }
   if (*text == default_name_) return null_column(type, 1);
-  if (type.is_text()) return string_column(type, unescape(*text), 1);
+  if (type.is_text()) return string_column(type, percent_decoded(*text), 1);
   ColumnBuilder value(type, 1);
-  if (!parse_scalar(type, unescape(*text), add_scalar_row(value), value.text())) {
+  if (!parse_scalar(type, percent_decoded(*text), add_scalar_row(value), value.text())) {
     throw RunError(
         fmt::format("the folder's value for column {} is no {}", quote(name), type.to_string()),
         "rename the folder; if that name stands for NULL, give it as 'partition.default-name'");

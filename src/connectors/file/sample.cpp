@@ -4,10 +4,11 @@
 
 #include <fmt/core.h>
 
+#include "base/ascii.h"
 #include "base/io_error.h"
 #include "base/text.h"
-#include "connectors/file/decompress.h"
 #include "connectors/file/open_file.h"
+#include "formats/json/json_document.h"
 
 namespace weir {
 namespace {
@@ -18,13 +19,13 @@ constexpr size_t kBytesOfOneFile = 8 << 20;
 constexpr size_t kLaterPieces = 16;
 constexpr size_t kLongestLineBytes = 32 << 20;
 
-Buffer buffer_of(std::string_view text) {
-  const Buffer buffer(text.size());
-  std::ranges::copy(text, buffer.data());
-  return buffer;
-}
-
 std::string_view whole_lines(std::string_view text) { return text.substr(0, text.rfind('\n') + 1); }
+
+// All of one may be on one line.
+bool is_json_array(std::string_view text) {
+  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
+  return trim(text).starts_with('[') && is_json_document(text, true) == true;
+}
 
 // Takes about `bytes`, and at least one line. A pipe that falls quiet has said enough.
 FileSample sample_start(InputStream& stream, size_t bytes) {
@@ -33,9 +34,9 @@ FileSample sample_start(InputStream& stream, size_t bytes) {
   std::vector<char> block(64 << 10);
   bool has_line = false;
   while (text.size() <= bytes || !has_line) {
+    if (text.size() > bytes && is_json_array(text)) break;
     if (text.size() > kLongestLineBytes) {
-      throw RunError("its first line is longer than 32 MB",
-                     "write a record on each line; for a JSON array, use jq -c '.[]'");
+      throw RunError("its first line is longer than 32 MB", "write a record on each line");
     }
     const std::optional<size_t> count = stream.read(block, kQuietMs);
     if (count == 0) return {.pieces = {buffer_of(text)}, .is_whole = true};
@@ -44,7 +45,7 @@ FileSample sample_start(InputStream& stream, size_t bytes) {
     has_line |= fresh.find('\n') != fresh.npos;
     text += fresh;
   }
-  return {.pieces = {buffer_of(whole_lines(text))}};
+  return {.pieces = {buffer_of(is_json_array(text) ? std::string_view(text) : whole_lines(text))}};
 }
 
 // The last of them ends with the file.
@@ -60,11 +61,12 @@ void add_later_pieces(FileSample& sample, const ReadableFile& file, uint64_t siz
 }
 
 FileSample sample_file(const FileInfo& info, Storage& storage, size_t bytes) {
-  if (info.kind == FileInfo::Kind::Stream) {
-    return sample_start(*decompress(storage.open_stream(info.path)), bytes);
-  }
+  const Unpacking unpacking;
+  if (info.kind == FileInfo::Kind::Stream)
+    return sample_start(*unpacking.unpack(storage.open_stream(info.path)), bytes);
   const auto file = std::make_shared<OpenFile>(storage, info);
-  if (has_compressed_name(info.path)) return sample_start(*decompress(stream_of(file)), bytes);
+  if (!unpacking.leaves_alone(info, storage))
+    return sample_start(*unpacking.unpack(stream_of(file)), bytes);
   FileSample sample = sample_start(*stream_of(file), info.size > bytes ? bytes / 2 : bytes);
   if (!sample.is_whole) add_later_pieces(sample, *file->open(), info.size, bytes / 2);
   return sample;

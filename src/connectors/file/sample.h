@@ -13,7 +13,7 @@ struct Samples {
 };
 
 // Reads a bounded part of what the pattern names: files from all over its list, and pieces from all
-// over each one that is not compressed. Throws SqlError, and RunError with no place.
+// over each one that needs no unpacking. Throws SqlError, and RunError with no place.
 //
 // What is read of a pipe is lost to others, so one is refused unless it `may_consume`.
 Samples sample_files(const PathPattern& pattern, Storage& storage, bool may_consume);

@@ -89,7 +89,7 @@ class WatchedSource final : public Source {
   FollowedContent& follow(int64_t key, const FollowedFile& file,
                           std::vector<std::unique_ptr<Split>>& added) {
     const auto content = std::make_shared<FollowedContent>(
-        watch_.interval_ms, watch_.is_single_file, file, storage_, context_);
+        watch_.interval_ms, watch_.is_single_file, file, storage_, *reading_);
     followed_[file.info.id] = content;
     splits_[key] = content;
     added.push_back(make_file_split(
@@ -100,7 +100,7 @@ class WatchedSource final : public Source {
   void warn_of_lost(const FollowedFile& file, uint64_t offset, bool is_replaced) const {
     const uint64_t size = std::max(file.info.size, file.mark.end());
     const bool was_read = (file.is_drained && file.mark.end() == size) ||
-                          (offset >= size && !has_compressed_name(file.info.path));
+                          (offset == size && !has_compressed_name(file.info.path));
     is_replaced &= file.is_listed;
     // Files that were read are often cleared away.
     if (was_read && !is_replaced) return;

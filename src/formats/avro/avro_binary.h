@@ -11,8 +11,6 @@
 // The primitives of Avro's binary encoding.
 namespace weir {
 
-constexpr size_t kMostAvroLongBytes = 10;
-
 inline void put_avro_long(std::string& out, int64_t value) {
   uint64_t bits = zigzag(value);
   for (; bits >= 0x80; bits >>= 7) out += static_cast<char>(bits | 0x80);
@@ -30,7 +28,7 @@ void put_avro_real(std::string& out, Real value) {
 }
 
 // Moves `at` past the number. Returns false if it has more than 64 bits.
-// Requires: kMostAvroLongBytes can be read at `at`.
+// Requires: ten bytes can be read at `at`.
 [[gnu::always_inline]] inline bool take_avro_long(const char*& at, int64_t& value) {
   uint64_t word = 0;
   std::memcpy(&word, at, sizeof word);

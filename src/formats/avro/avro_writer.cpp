@@ -62,11 +62,6 @@ int rank_of(const AvroType& avro, const Type& type) {
                  "leave out such rows, or give the table an Avro schema with room for them");
 }
 
-Int128 wide_or_narrow_at(const Column& column, size_t row) {
-  return column.type().layout() == Layout::Int128 ? column.values<Int128>()[row]
-                                                  : column.values<int64_t>()[row];
-}
-
 // Each returns false if the value does not fit.
 bool put_whole(const AvroType& avro, const Column& column, size_t row, std::string& out) {
   const Type& type = column.type();

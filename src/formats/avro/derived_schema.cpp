@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "base/ascii.h"
 #include "base/text.h"
 
 namespace weir {
@@ -22,9 +23,8 @@ bool fits_avro(const Type& type) {
 
 // Java's library takes letters outside ASCII too.
 bool is_avro_name(std::string_view name) {
-  const auto is_digit = [](char c) { return c >= '0' && c <= '9'; };
-  return !name.empty() && !is_digit(name[0]) && std::ranges::all_of(name, [&](char c) {
-    return c == '_' || is_digit(c) || (c & 0x80) || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z');
+  return !name.empty() && !is_digit(name[0]) && std::ranges::all_of(name, [](char c) {
+    return c == '_' || is_letter_or_digit(c) || (c & 0x80);
   });
 }
 

@@ -11,6 +11,8 @@
 namespace weir {
 namespace {
 
+using Outcome = Conventions::Outcome;
+
 bool is_usual_null_marker(std::string_view text) {
   constexpr std::string_view kMarkers[] = {"",     "NA",  "N/A", "#N/A", "NULL",
                                            "None", "nil", "\\N", "-"};
@@ -40,8 +42,10 @@ std::vector<uint32_t> BadFields::rows_from(size_t base_row) const {
 }
 
 template <typename Cells>
-void CsvColumnReader::read(Cells cells, std::string_view name, ColumnBuilder& column) {
+void CsvColumnReader::read(Cells cells, std::string_view name, const Conventions* conventions,
+                           ColumnBuilder& column) {
   name_ = name;
+  conventions_ = conventions;
   column_ = &column;
   base_row_ = column.size();
   const Type& type = column.type();
@@ -53,7 +57,9 @@ void CsvColumnReader::read(Cells cells, std::string_view name, ColumnBuilder& co
   // A NULL that is spelled like a number, such as -999, has to be looked for first.
   const bool null_is_numeric =
       options_.null_literal.value_or("").find_first_of("0123456789") != std::string::npos;
-  if (!null_is_numeric &&
+  const bool may_misread_points =
+      conventions && !conventions->trusts_points() && !type.is_integer();
+  if (!null_is_numeric && !may_misread_points &&
       visit_quick_reader(type, [&](auto quick) { read_numbers(cells, quick); })) {
     return;
   }
@@ -63,8 +69,10 @@ void CsvColumnReader::read(Cells cells, std::string_view name, ColumnBuilder& co
   });
 }
 
-template void CsvColumnReader::read(CellColumn, std::string_view, ColumnBuilder&);
-template void CsvColumnReader::read(BareColumn, std::string_view, ColumnBuilder&);
+template void CsvColumnReader::read(CellColumn, std::string_view, const Conventions*,
+                                    ColumnBuilder&);
+template void CsvColumnReader::read(BareColumn, std::string_view, const Conventions*,
+                                    ColumnBuilder&);
 
 template <typename Cells, typename Quick>
 void CsvColumnReader::read_numbers(Cells cells, Quick quick) {
@@ -109,8 +117,10 @@ void CsvColumnReader::read_strings(Cells cells) {
 void CsvColumnReader::read_scalar(CsvCell cell, size_t row, void* value) {
   const std::string_view text = splitter_.value(cell, scratch_);
   if (!is_null(cell, text)) {
-    if (parse_scalar(column_->type(), text, value, column_->text())) return;
-    bad_.add(row, [&] { return describe(text, name_, column_->type()); });
+    const Outcome outcome = convert(text, *column_, value);
+    if (outcome == Outcome::Value) return;
+    if (outcome == Outcome::Bad)
+      bad_.add(row, [&] { return describe(text, name_, column_->type()); });
   }
   column_->set_null(base_row_ + row);
 }
@@ -140,14 +150,25 @@ void CsvColumnReader::read_part(std::string_view text, size_t index, size_t row)
   const bool is_row = column_->type().kind() == TypeKind::Row;
   ColumnBuilder& child = column_->child(is_row ? index : 0);
   if (text == options_.null_literal) return child.append_null();
-  if (parse_scalar(child.type(), text, add_scalar_row(child), child.text())) return;
+  const Outcome outcome = convert(text, child, add_scalar_row(child));
+  if (outcome == Outcome::Value) return;
   child.set_null(child.size() - 1);
+  if (outcome == Outcome::Blank) return;
   bad_.add(row, [&] {
     return describe(text,
                     is_row ? fmt::format("{}.{}", name_, column_->type().fields()[index].name)
                            : fmt::format("{}[{}]", name_, index + 1),
                     child.type());
   });
+}
+
+Outcome CsvColumnReader::convert(std::string_view text, ColumnBuilder& column, void* value) {
+  if (!conventions_)
+    return parse_scalar(column.type(), text, value, column.text()) ? Outcome::Value : Outcome::Bad;
+  const Outcome outcome = conventions_->read(column.type(), text, value, column.text());
+  if (outcome != Outcome::WesternValue) return outcome;
+  saw_western_text_ = true;
+  return Outcome::Value;
 }
 
 bool CsvColumnReader::is_null(CsvCell cell, std::string_view text) const {
@@ -165,13 +186,14 @@ bool CsvColumnReader::is_null(CsvCell cell, std::string_view text) const {
 
 BadRow CsvColumnReader::describe(std::string_view text, std::string_view path,
                                  const Type& type) const {
-  BadRow reason = describe_bad_value(text, path, type);
+  BadRow reason = conventions_ ? conventions_->describe(text, path, type)
+                               : describe_bad_value(text, path, type);
   if (is_usual_null_marker(trim(text))) {
     reason.hint = fmt::format("to read it as NULL, set '{}csv.null-literal' = {}",
                               options_.option_prefix, quote(text));
   } else if (equals_ignoring_case(trim(text), path)) {
     reason.hint = chunk_.message_ends.empty()
-                      ? "this line looks like a header, which only an input's first line can be"
+                      ? "this line looks like a header, which a file can have only above its rows"
                       : "this looks like a header, which messages cannot have";
   }
   return reason;

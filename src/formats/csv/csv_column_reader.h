@@ -51,9 +51,12 @@ class CsvColumnReader {
                   bool only_ascii, BadFields& bad)
       : options_(options), chunk_(chunk), splitter_(splitter), only_ascii_(only_ascii), bad_(bad) {}
 
-  // Adds a row to `column` for each cell. A bad one is NULL, and is added to the BadFields.
+  // Adds a row to `column` for each cell. A bad one is NULL, and is added to the BadFields. Without
+  // `conventions`, only the standard spellings are taken.
   template <typename Cells>  // CellColumn or BareColumn.
-  void read(Cells cells, std::string_view name, ColumnBuilder& column);
+  void read(Cells cells, std::string_view name, const Conventions* conventions,
+            ColumnBuilder& column);
+  bool saw_western_text() const { return saw_western_text_; }
 
  private:
   template <typename Cells, typename Quick>
@@ -65,6 +68,7 @@ class CsvColumnReader {
   void read_nested(CsvCell cell, size_t row);
   void read_part(std::string_view text, size_t index, size_t row);
 
+  Conventions::Outcome convert(std::string_view text, ColumnBuilder& column, void* value);
   bool is_null(CsvCell cell, std::string_view text) const;
   BadRow describe(std::string_view text, std::string_view path, const Type& type) const;
 
@@ -75,9 +79,11 @@ class CsvColumnReader {
   BadFields& bad_;
   std::string scratch_;
   std::vector<std::string_view> parts_;
+  bool saw_western_text_ = false;
 
   // The column being read, and its size before this block.
   std::string_view name_;
+  const Conventions* conventions_ = nullptr;
   ColumnBuilder* column_ = nullptr;
   size_t base_row_ = 0;
 };

@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "base/ascii.h"
 #include "base/text.h"
 #include "formats/csv/csv_column_reader.h"
 #include "formats/csv/csv_splitter.h"
@@ -50,6 +51,7 @@ class CsvDecoder final : public Decoder {
       }
     }
     DecodedChunk result = out.finish(splitter.position());
+    result.has_western_text = reader.saw_western_text();
     if (result.batch.rows > 0) {
       bytes_per_row_ = std::max<size_t>(result.consumed * 15 / 16 / result.batch.rows, 1);
     }
@@ -91,7 +93,7 @@ class CsvDecoder final : public Decoder {
 
       const std::span<CsvCell> cells(cells_.data() + rows * stride_, stride_);
       const CsvRecord record = splitter.next(cells);
-      if (gives_no_row(record, cells[0])) continue;
+      if (gives_no_row(record, cells)) continue;
       if (!gives_row(record, cells.back())) {
         const bool is_broken = record.status != Status::Incomplete;
         if (is_broken && message_ends_.empty()) splitter.resume_after_first_line(start);
@@ -108,9 +110,13 @@ class CsvDecoder final : public Decoder {
   }
 
   // Comments and blank lines.
-  bool gives_no_row(CsvRecord record, CsvCell first) const {
+  bool gives_no_row(CsvRecord record, std::span<const CsvCell> cells) const {
     if (record.status == Status::Blank) return !projection_.blank_is_record;
     if (record.status != Status::Ok) return record.status == Status::Comment;
+    if (projection_.skips_blank_rows && record.fields <= cells.size() &&
+        are_all_empty(cells.first(record.fields)))
+      return true;
+    const CsvCell first = cells[0];
     return record.fields == 1 && projection_.field_count > 1 && first.flags == 0 &&
            trim(text_.substr(first.offset, first.size)).empty();
   }
@@ -129,7 +135,9 @@ class CsvDecoder final : public Decoder {
     const size_t base_row = out.rows().size();
     const Schema& columns = projection_.row.fields();
     for (size_t i = 0; i < columns.size(); ++i) {
-      reader.read(records.column(projection_.positions[i]), columns[i].name, out.rows().child(i));
+      reader.read(records.column(projection_.positions[i]), columns[i].name,
+                  projection_.conventions.empty() ? nullptr : &projection_.conventions[i],
+                  out.rows().child(i));
     }
     out.rows().extend<char>(records.rows);  // A ROW has no values of its own.
     if (!bad_.empty()) report_bad_fields(records, base_row, out);
@@ -142,9 +150,8 @@ class CsvDecoder final : public Decoder {
     for (size_t i = 0; i < rows.size(); i += rows_per_report) {
       const size_t row = rows[i] - base_row;
       BadRow reason = bad_.take_reason(row);
-      if (message_ends_.empty() && looks_like_title(records, row)) {
-        reason.hint.insert(0, "remove this line if it is a title or an empty row; otherwise, ");
-      }
+      if (message_ends_.empty() && !reason.message.empty() && looks_like_caption(records, row))
+        reason.hint.insert(0, "remove this line if it is a title, units or totals; otherwise, ");
       out.nulled(std::span(rows).subspan(i, rows_per_report), rows[i], records.start(row),
                  std::move(reason));
     }
@@ -152,12 +159,19 @@ class CsvDecoder final : public Decoder {
 
   // Spreadsheets fill up such lines with delimiters.
   template <typename Records>
-  bool looks_like_title(const Records& records, size_t row) const {
-    for (size_t field = 1; field < projection_.field_count; ++field) {
+  bool looks_like_caption(const Records& records, size_t row) const {
+    size_t filled = 0;
+    bool has_digits = false;
+    bool has_total = false;
+    for (size_t field = 0; field < projection_.field_count; ++field) {
       const CsvCell cell = records.column(field)[row];
-      if (cell.size != 0 || cell.flags != 0) return false;
+      if (cell.flags & CsvCell::kMissing) return false;
+      const std::string_view text = trim(text_.substr(cell.offset, cell.size));
+      filled += !text.empty();
+      has_digits |= std::ranges::any_of(text, is_digit);
+      has_total |= equals_ignoring_case(text.substr(0, 5), "total");
     }
-    return projection_.field_count > 3;
+    return projection_.field_count > 3 && (filled == 1 || !has_digits || has_total);
   }
 
   BadRow describe(CsvRecord record, RecordStart start) const {
@@ -195,6 +209,7 @@ class CsvDecoder final : public Decoder {
   }
 
   std::string hint_for_field_count(std::string_view line, size_t fields) const {
+    if (line.starts_with("```")) return "remove the code fence around the data";
     if (line.starts_with('#')) {
       return fmt::format("to skip such lines, set '{}csv.allow-comments' = 'true'",
                          options_.option_prefix);

@@ -6,9 +6,9 @@
 
 #include "base/text.h"
 #include "formats/chunk_builder.h"
+#include "formats/csv/csv_conventions.h"
 #include "formats/csv/csv_decoder.h"
 #include "formats/csv/csv_encoder.h"
-#include "formats/csv/csv_header.h"
 #include "formats/text_start.h"
 
 namespace weir {
@@ -18,41 +18,37 @@ bool fits_in_a_field(const Type& type) {
   return std::ranges::none_of(type.fields(), [](const Field& f) { return f.type.is_nested(); });
 }
 
-class CsvLayout final : public InputLayout {
- public:
-  CsvLayout(CsvProjection projection, CsvOptions options)
-      : projection_(std::move(projection)), options_(std::move(options)) {}
-
-  std::unique_ptr<Decoder> make_decoder() const override {
-    return make_csv_decoder(projection_, options_);
-  }
-
- private:
-  CsvProjection projection_;
-  CsvOptions options_;
-};
-
 class CsvFormat final : public LineFormat {
  public:
-  CsvFormat(Schema record, CsvOptions options)
-      : record_(std::move(record)), options_(std::move(options)) {}
+  CsvFormat(Schema record, CsvOptions options, Span table)
+      : record_(std::move(record)), options_(std::move(options)), table_(std::move(table)) {}
 
-  std::shared_ptr<const InputLayout> inspect(std::string_view head, bool ends_input,
+  std::shared_ptr<const InputLayout> inspect(Head head,
                                              std::span<const size_t> wanted) const override {
-    const auto mark_bytes = check_text_start(head, ends_input);
+    const std::optional<size_t> mark_bytes =
+        head.is_enough() ? take_text_start(head) : std::nullopt;
     if (!mark_bytes) return nullptr;
-    const auto columns = find_csv_columns(head.substr(*mark_bytes), ends_input, record_, options_);
-    if (!columns) return nullptr;
+    const std::optional<CsvStart> start = find_csv_start(head, record_, options_);
+    if (!start) return nullptr;
+    const std::vector<Conventions> conventions =
+        find_csv_conventions(head, record_, *start, !options_.is_delimiter_given);
 
     CsvProjection projection{.row = wanted_row(record_, wanted),
-                             .field_count = columns->field_count,
-                             .has_header = columns->has_header,
-                             .blank_is_record = columns->field_count == 1 && takes_blank_field()};
-    for (size_t index : wanted) projection.positions.push_back(columns->positions[index]);
-    auto layout = std::make_shared<CsvLayout>(std::move(projection), options_);
-    layout->preamble_bytes = *mark_bytes + columns->header_bytes;
-    layout->preamble_lines = columns->header_lines;
-    return layout;
+                             .field_count = start->field_count,
+                             .has_header = start->has_header,
+                             .blank_is_record = start->field_count == 1 && takes_blank_field(),
+                             .skips_blank_rows = skips_blank_rows(*start)};
+    for (const size_t index : wanted) {
+      projection.positions.push_back(start->positions[index]);
+      projection.conventions.push_back(conventions[index]);
+    }
+    return std::make_shared<InputLayout>(InputLayout{
+        .make_decoder = [projection,
+                         options =
+                             start->options] { return make_csv_decoder(projection, options); },
+        .preamble_bytes = *mark_bytes + start->first_row.offset,
+        .preamble_lines = start->first_row.line,
+        .title_lines = start->title_lines});
   }
 
   std::unique_ptr<Decoder> make_message_decoder(std::span<const size_t> wanted) const override {
@@ -64,6 +60,12 @@ class CsvFormat final : public LineFormat {
   }
 
   std::unique_ptr<Encoder> make_encoder() const override {
+    if (options_.decimal_mark == DecimalMark::Comma) {
+      throw SqlError(
+          table_,
+          "numbers are written with a decimal point, so they would be misread from this table",
+          fmt::format("remove '{}' from a table that is written to", CsvOptions::kDecimalMark));
+    }
     return make_csv_encoder(record_, options_, CsvNesting::Delimited);
   }
   std::string ignore_errors_option() const override {
@@ -76,8 +78,16 @@ class CsvFormat final : public LineFormat {
     return options_.null_literal == "" || (!record_.empty() && record_[0].type.is_text());
   }
 
+  // Where Flink would make a row of one, so does Weir.
+  bool skips_blank_rows(const CsvStart& start) const {
+    const bool is_all_text = std::ranges::all_of(record_, &Type::is_text, &Field::type);
+    const bool is_row = options_.null_literal == "" || (is_all_text && !start.has_header);
+    return start.field_count > 1 && options_.skip_blank_rows.value_or(!is_row);
+  }
+
   Schema record_;
   CsvOptions options_;
+  Span table_;
 };
 
 }  // namespace
@@ -97,12 +107,16 @@ std::shared_ptr<const LineFormat> make_csv_format(OptionReader& options, const S
   if (framing == Framing::Messages) {
     if (csv.requires_header())
       options.reject("csv.header", "messages have no header; remove the option");
+    for (const std::string_view key :
+         {CsvOptions::kDecimalMark, CsvOptions::kDateOrder, CsvOptions::kSkipBlankRows}) {
+      if (options.find(key)) options.reject(key, "it is only for files; remove the option");
+    }
     if (record.empty()) {
       throw SqlError(table, "a CSV message needs at least one column",
                      "declare a column for each field");
     }
   }
-  return std::make_shared<CsvFormat>(record, std::move(csv));
+  return std::make_shared<CsvFormat>(record, std::move(csv), table);
 }
 
 }  // namespace weir

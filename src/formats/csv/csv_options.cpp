@@ -52,6 +52,7 @@ std::optional<char> read_quote(OptionReader& reader) {
 CsvOptions CsvOptions::read(OptionReader& reader) {
   CsvOptions options{
       .delimiter = read_character(reader, kDelimiter).value_or(','),
+      .is_delimiter_given = reader.find(kDelimiter) != nullptr,
       .quote = read_quote(reader),
       .escape = read_character(reader, kEscape),
       .element_delimiter = reader.text(kElementDelimiter).value_or(";"),
@@ -60,7 +61,11 @@ CsvOptions CsvOptions::read(OptionReader& reader) {
           reader.choice("csv.header", {"auto", "true", "false", "skip"}).value_or(0)),
       .allow_comments = reader.boolean("csv.allow-comments").value_or(false),
       .ignore_errors = reader.boolean(kIgnoreErrors).value_or(false),
+      .skip_blank_rows = reader.boolean(kSkipBlankRows),
+      .date_order = read_date_order(reader, kDateOrder),
       .option_prefix = reader.full_key("")};
+  if (const std::optional<size_t> mark = reader.choice(kDecimalMark, {".", ","}))
+    options.decimal_mark = *mark == 0 ? DecimalMark::Point : DecimalMark::Comma;
   options.style.scientific_decimals =
       reader.boolean("csv.write-bigdecimal-in-scientific-notation").value_or(false);
 

@@ -25,6 +25,19 @@ size_t count_marks_at(char wanted, const char* text, const uint32_t* mark, size_
   return most;
 }
 
+// The same for the newlines of lines with so many fields, which must be longer than their
+// delimiters and a carriage return.
+size_t count_filled_lines(const char* text, const uint32_t* mark, size_t fields, size_t most) {
+  uint32_t least_end = mark[-1] + fields + 2;
+#pragma GCC unroll 8
+  for (size_t count = 0; count < most; ++count, mark += fields) {
+    const uint32_t end = mark[fields - 1];
+    if (text[end] != '\n' || end < least_end) return count;
+    least_end = end + fields + 2;
+  }
+  return most;
+}
+
 // Splits lines whose fields are bare, or quoted with no special character inside.
 struct PlainLines {
   static constexpr size_t kMostMarksPerField = 3;
@@ -126,6 +139,7 @@ CsvRecord CsvSplitter::read_record(std::span<CsvCell> cells) {
     if (inner_lines_ > 0 && !cells.empty() && fields >= cells.size())
       return {end_line(Status::Runaway), fields};
     offset = *mark_++ + 1;
+    if (options_.skips_space && offset < *mark_ && text_[offset] == ' ') ++offset;
   }
 }
 
@@ -138,6 +152,7 @@ void CsvSplitter::resume_after_first_line(RecordStart start) {
 
 size_t CsvSplitter::read_plain_lines(size_t fields, size_t limit, std::span<RecordStart> starts,
                                      CsvCell* cells, size_t stride) {
+  if (options_.skips_space) return 0;
   const PlainLines lines{text_.data(), delimiter_, options_.quote};
   const auto most_marks = static_cast<ptrdiff_t>(fields * PlainLines::kMostMarksPerField);
   const uint32_t* marks = mark_;
@@ -147,6 +162,8 @@ size_t CsvSplitter::read_plain_lines(size_t fields, size_t limit, std::span<Reco
   while (count < starts.size() && start.offset < limit && most_marks <= last_mark_ - marks) {
     const uint32_t* after = lines.split(start.offset, marks, {cells + count * stride, fields});
     if (!after || (message_ends && after[-1] != message_ends[start.line])) break;
+    if (are_all_empty({cells + count * stride, fields})) [[unlikely]]
+      break;
     starts[count++] = start;
     start = {after[-1] + 1, start.line + 1};
     marks = after;
@@ -158,12 +175,13 @@ size_t CsvSplitter::read_plain_lines(size_t fields, size_t limit, std::span<Reco
 
 BareLines CsvSplitter::read_bare_lines(size_t fields, size_t limit, size_t most) {
   constexpr size_t kLeastRows = 16;
-  if (!message_ends_.empty() || options_.allow_comments || fields < 2) return {};
+  if (!message_ends_.empty() || options_.allow_comments || options_.skips_space || fields < 2)
+    return {};
   const char* const text = text_.data();
-  size_t rows = std::min<size_t>(most, (last_mark_ - mark_) / fields);
-  for (size_t field = fields; field-- > 0 && rows >= kLeastRows;)
-    rows =
-        count_marks_at(field + 1 == fields ? '\n' : delimiter_, text, mark_ + field, fields, rows);
+  size_t rows = count_filled_lines(text, mark_, fields,
+                                   std::min<size_t>(most, (last_mark_ - mark_) / fields));
+  for (size_t field = 0; field + 1 < fields && rows >= kLeastRows; ++field)
+    rows = count_marks_at(delimiter_, text, mark_ + field, fields, rows);
   while (rows > 0 && (mark_ + (rows - 1) * fields)[-1] + 1 >= limit) --rows;
   if (rows < kLeastRows) return {};
   const BareLines lines{text, mark_, fields, rows, position_.line};

@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include <algorithm>
 #include "formats/byte_index.h"
 #include "formats/chunk_builder.h"
 #include "formats/csv/csv_options.h"
@@ -21,6 +22,10 @@ struct CsvCell {
   uint32_t size = 0;
   uint32_t flags = 0;
 };
+
+inline bool are_all_empty(std::span<const CsvCell> cells) {
+  return std::ranges::all_of(cells, [](const CsvCell& cell) { return cell.size == 0; });
+}
 
 // One field of each record in a block.
 struct CellColumn {
@@ -101,8 +106,8 @@ class CsvSplitter {
   void resume_after_first_line(RecordStart start);
 
   // The same, but much faster, for a run of lines that start before `limit` and have exactly
-  // `fields` fields, none with a special character inside. Reads at most one for each of `starts`,
-  // puts their fields `stride` apart in `cells`, and returns how many it read.
+  // `fields` fields, not all empty and none with a special character inside. Reads at most one for
+  // each of `starts`, puts their fields `stride` apart in `cells`, and returns how many it read.
   size_t read_plain_lines(size_t fields, size_t limit, std::span<RecordStart> starts,
                           CsvCell* cells, size_t stride);
 

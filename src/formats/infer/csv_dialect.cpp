@@ -6,8 +6,9 @@
 
 #include <fmt/core.h>
 
+#include "base/ascii.h"
 #include "base/text.h"
-#include "formats/csv/csv_splitter.h"
+#include "formats/csv/csv_start.h"
 
 namespace weir {
 namespace {
@@ -27,11 +28,12 @@ Fit fit_of(std::string_view head, bool ends_input, const CsvOptions& options) {
   size_t fields = 0;
   size_t records = 0;
   size_t fitting = 0;
-  for_each_record(head, ends_input, options, [&](const SampledRecord& record) {
-    if (records++ == 0) fields = record.fields.size();
-    fitting += fields > 0 && record.has_fields(fields);
-    return true;
-  });
+  for_each_record(skip_title(head, ends_input, options), ends_input, options,
+                  [&](const SampledRecord& record) {
+                    if (records++ == 0) fields = record.fields.size();
+                    fitting += fields > 0 && record.has_fields(fields);
+                    return true;
+                  });
   return {static_cast<double>(fitting) / static_cast<double>(std::max<size_t>(records, 1)), fields};
 }
 
@@ -51,15 +53,16 @@ void reject_title(const FileSample& sample, std::string_view head, const CsvOpti
     if (fields < 2 || fields == first || count < kLeastRecords || 3 * count < 2 * records) continue;
     throw RunError(fmt::format("the first line of {} has {}, and most others have {}",
                                quote(sample.name), counted(*first, "field"), fields),
-                   "remove any title above the header, or declare the columns with CREATE TABLE");
+                   "remove any title, or declare the columns with CREATE TABLE");
   }
 }
 
 // The usual come first, and so win ties.
 std::vector<CsvOptions> dialects_for(std::string_view head) {
   std::vector<CsvOptions> dialects;
-  for (const char delimiter : {',', '\t', ';', '|'}) {
+  for (const char delimiter : kUsualDelimiters) {
     dialects.push_back({.delimiter = delimiter});
+    dialects.push_back({.delimiter = delimiter, .skips_space = true});
     dialects.push_back({.delimiter = delimiter, .escape = '\\'});
     dialects.push_back({.delimiter = delimiter, .quote = std::nullopt});
     dialects.push_back({.delimiter = delimiter, .quote = '\''});
@@ -85,6 +88,7 @@ void for_each_record(std::string_view text, bool ends_input, const CsvOptions& o
   std::optional<size_t> first_fields;
   std::string scratch;
   while (splitter.position().offset < text.size()) {
+    const size_t offset = splitter.position().offset;
     const CsvRecord record = splitter.next(cells);
     if (record.status == Status::Incomplete) return;
     if (record.status == Status::Blank || record.status == Status::Comment) continue;
@@ -93,8 +97,43 @@ void for_each_record(std::string_view text, bool ends_input, const CsvOptions& o
     // As for the reader, a line of spaces is a value only in an input of one column.
     if (fields.size() == 1 && first_fields != 1U && trim(fields[0]).empty()) continue;
     if (!first_fields) first_fields = fields.size();
-    if (!visit({fields, record.spans_lines})) return;
+    if (!visit({fields, record.spans_lines, offset})) return;
   }
+}
+
+std::string_view skip_title(std::string_view text, bool ends_input, const CsvOptions& options) {
+  struct Line {
+    size_t offset, fields, filled;
+    bool is_words;
+  };
+  take_separator_line(text);
+  std::vector<Line> lines;
+  std::map<size_t, size_t> lines_by_fields;
+  const auto is_word = [](const std::string& field) {
+    return std::ranges::any_of(field, [](char c) { return is_letter(c) || (c & 0x80); }) &&
+           !is_digit(field[0]);
+  };
+  const std::string_view start = text.substr(0, Head::kBytes);
+  for_each_record(
+      start, ends_input && start.size() == text.size(), options, [&](const SampledRecord& record) {
+        const size_t words = std::ranges::count_if(record.fields, is_word);
+        lines.push_back(
+            {record.offset, record.fields.size(), record.filled(), words == record.filled()});
+        ++lines_by_fields[record.fields.size()];
+        return lines.size() < HeadRecords::kMost;
+      });
+  if (lines.empty()) return text;
+  const size_t fields = std::ranges::max_element(lines_by_fields, {}, [](const auto& entry) {
+                          return std::pair(entry.second, entry.first);
+                        })->first;
+  // The lines of a title fill no more than half of the fields.
+  const auto header =
+      std::ranges::find_if(lines, [&](const Line& line) { return 2 * line.filled > fields; });
+  const bool is_header = lines.end() - header >= 2 && header->is_words &&
+                         header->fields == fields && header->filled + 1 >= fields &&
+                         header[1].fields == fields;
+  return is_header && header != lines.begin() && text[0] != '#' ? text.substr(header->offset)
+                                                                : text;
 }
 
 CsvOptions guess_csv_dialect(const FileSample& sample) {

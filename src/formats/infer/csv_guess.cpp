@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "formats/csv/csv_header.h"
+#include "formats/csv/csv_start.h"
 #include "formats/infer/csv_dialect.h"
 #include "formats/infer/scalar_survey.h"
 
@@ -25,18 +26,20 @@ struct CsvColumn {
   unsigned markers = 0;
   bool is_in_every_file = true;
 
-  void add(std::string_view field) {
+  void add(std::string_view field, SpellingSurvey* spelling = nullptr) {
     const size_t marker = std::ranges::find(kNullMarkers, field) - kNullMarkers.begin();
-    if (marker == kNullMarkers.size()) return values.add_bare(field);
+    if (marker == kNullMarkers.size()) return values.add_bare(field, spelling);
     markers |= 1U << marker;
   }
+  // A blank is NULL in a column with a type, whatever the null literal.
+  unsigned stray_markers(size_t marker) const { return markers & ~(1U << marker) & ~1U; }
   bool is_typed_with(size_t marker) const {
-    return !values.is_text() && (markers & ~(1U << marker)) == 0;
+    return !values.is_text() && stray_markers(marker) == 0;
   }
   std::optional<std::string> stray_text_with(size_t marker) const {
     if (values.is_text()) return values.stray_text();
     if (is_typed_with(marker)) return std::nullopt;
-    return std::string(kNullMarkers[std::countr_zero(markers & ~(1U << marker))]);
+    return std::string(kNullMarkers[std::countr_zero(stray_markers(marker))]);
   }
 };
 
@@ -66,17 +69,20 @@ bool is_header(const Names& first, std::span<const CsvColumn> below, bool recurs
 
 class CsvGuess {
  public:
-  explicit CsvGuess(const FileSample& first) : first_(first), options_(guess_csv_dialect(first)) {
+  CsvGuess(const FileSample& first, SpellingSurvey& spelling)
+      : first_(first), spelling_(spelling), options_(guess_csv_dialect(first)) {
     constexpr size_t kRecordsTried = 2'000;
     std::vector<CsvColumn> below;
+    SpellingSurvey unsettled;
     size_t records = 0;
     bool recurs = false;
-    for_each_record(first.piece(0), first.is_whole, options_, [&](const SampledRecord& record) {
+    const std::string_view table = skip_title(first.piece(0), first.is_whole, options_);
+    for_each_record(table, first.is_whole, options_, [&](const SampledRecord& record) {
       if (records++ == 0) {
         header_ = header_names(record.fields, options_);
         below.resize(header_.size());
       } else if (record.has_fields(header_.size())) {
-        for (size_t i = 0; i < below.size(); ++i) below[i].add(record.fields[i]);
+        for (size_t i = 0; i < below.size(); ++i) below[i].add(record.fields[i], &unsettled);
         recurs |= !std::ranges::equal(header_, record.fields, std::not_equal_to()) &&
                   header_.size() == record.fields.size();
       }
@@ -89,6 +95,14 @@ class CsvGuess {
     guess_.has_names = is_header(header_, below, recurs);
     columns_.resize(header_.size());
     name_columns();
+    std::string_view untitled = first.piece(0);
+    take_separator_line(untitled);
+    // The reader finds its way past a title by the names in the header.
+    if (table.size() < untitled.size() && (!guess_.has_names || !can_match_by_name())) {
+      throw RunError(fmt::format("{} has a title, but no header that names each column once",
+                                 quote(first.name)),
+                     "remove the title, or declare the columns with CREATE TABLE");
+    }
   }
 
   void add_file(const FileSample& sample) {
@@ -100,7 +114,9 @@ class CsvGuess {
     field_count_ = columns_.size();
     bool is_header_due = guess_.has_names;
     for (size_t i = 0; i < sample.pieces.size(); ++i) {
-      for_each_record(sample.piece(i), sample.is_whole, options_, [&](const SampledRecord& record) {
+      const std::string_view piece =
+          i > 0 ? sample.piece(i) : skip_title(sample.piece(0), sample.is_whole, options_);
+      for_each_record(piece, sample.is_whole, options_, [&](const SampledRecord& record) {
         if (std::exchange(is_header_due, false)) {
           match_header(header_names(record.fields, options_), sample);
         } else {
@@ -118,6 +134,7 @@ class CsvGuess {
     bool has_marker = !is_whole && columns_.size() > 1;
     for (size_t i = 0; i < columns_.size(); ++i) {
       const CsvColumn& column = columns_[i];
+      if (is_padding(i)) continue;
       if (!column.is_in_every_file) {
         guess_.notes.push_back(
             fmt::format("Column {} is left out, as not every file has it.", quote(names_[i])));
@@ -135,10 +152,25 @@ class CsvGuess {
     if (guess_.columns.empty()) throw RunError("the files have no column in common");
     add_options();
     if (has_marker) guess_.options.emplace_back("csv.null-literal", kNullMarkers[marker]);
+    if (has_blank_rows_) guess_.options.emplace_back(CsvOptions::kSkipBlankRows, "true");
     return std::move(guess_);
   }
 
  private:
+  // What a delimiter at the end of each line makes.
+  bool is_padding(size_t column) const {
+    return guess_.has_names && column > 0 && column + 1 == header_.size() &&
+           header_[column].empty() && columns_[column].values.values() == 0 &&
+           columns_[column].markers <= 1;
+  }
+
+  bool can_match_by_name() const {
+    for (size_t i = 0; i < names_.size(); ++i) {
+      if (names_[i] != header_[i] && !is_padding(i)) return false;
+    }
+    return true;
+  }
+
   void name_columns() {
     const std::unordered_set<std::string> given(header_.begin(), header_.end());
     std::unordered_set<std::string> taken;
@@ -158,17 +190,24 @@ class CsvGuess {
     if (header == header_) return;
     if (names_ != header_) reject_odd_file(sample, first_);
     field_count_ = header.size();
+    Schema declared;
+    for (const std::string& name : names_) declared.push_back({name, {}});
+    const HeaderMatch match(header, declared);
     size_t found = 0;
     for (size_t i = 0; i < columns_.size(); ++i) {
-      const std::vector<size_t> named = fields_named(header, names_[i]);
-      positions_[i] = named.size() == 1 ? named[0] : header.size();
-      columns_[i].is_in_every_file &= named.size() == 1;
-      found += named.size() == 1;
+      const std::optional<size_t> position = match.position(i);
+      positions_[i] = position.value_or(header.size());
+      columns_[i].is_in_every_file &= position.has_value();
+      found += position.has_value();
     }
     if (2 * found <= columns_.size()) reject_odd_file(sample, first_);
   }
 
   void add_record(const SampledRecord& record, bool start_is_guessed) {
+    if (field_count_ > 1 && !record.fields.empty() && record.filled() == 0) {
+      has_blank_rows_ = true;
+      return;
+    }
     const bool fits = record.has_fields(field_count_);
     // Such a piece may start inside a quoted field.
     if (!fits && start_is_guessed && spans_lines_) return;
@@ -178,7 +217,7 @@ class CsvGuess {
     if (!fits) return;
     spans_lines_ |= record.spans_lines;
     for (size_t i = 0; i < columns_.size(); ++i) {
-      if (positions_[i] < field_count_) columns_[i].add(record.fields[positions_[i]]);
+      if (positions_[i] < field_count_) columns_[i].add(record.fields[positions_[i]], &spelling_);
     }
   }
 
@@ -194,7 +233,7 @@ class CsvGuess {
   void add_options() {
     auto& options = guess_.options;
     options.emplace_back("format", "csv");
-    const bool is_renamed = guess_.has_names && names_ != header_;
+    const bool is_renamed = guess_.has_names && !can_match_by_name();
     options.emplace_back("csv.header", is_renamed ? "skip" : guess_.has_names ? "true" : "false");
     if (is_renamed) guess_.notes.emplace_back("Empty, repeated or unprintable names are replaced.");
     if (options_.delimiter != ',') {
@@ -207,12 +246,14 @@ class CsvGuess {
   }
 
   const FileSample& first_;
+  SpellingSurvey& spelling_;
   CsvOptions options_;
   Names header_;  // The first record, even if it is data.
   Names names_;
   std::vector<CsvColumn> columns_;
   uint64_t misfits_ = 0;
   bool spans_lines_ = false;
+  bool has_blank_rows_ = false;
   TableGuess guess_;
 
   // Of the file being read.
@@ -222,8 +263,9 @@ class CsvGuess {
 
 }  // namespace
 
-TableGuess guess_csv_table(std::span<const FileSample> samples, bool is_whole) {
-  CsvGuess guess(samples[0]);
+TableGuess guess_csv_table(std::span<const FileSample> samples, bool is_whole,
+                           SpellingSurvey& spelling) {
+  CsvGuess guess(samples[0], spelling);
   for (const FileSample& sample : samples) guess.add_file(sample);
   return guess.finish(is_whole);
 }

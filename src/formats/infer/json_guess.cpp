@@ -37,6 +37,8 @@ bool holds_integers(const Type& type) {
 
 class JsonGuess {
  public:
+  explicit JsonGuess(SpellingSurvey& spelling) : spelling_(spelling) {}
+
   void add_file(const FileSample& sample) {
     survey_.start_file();
     for (size_t i = 0; i < sample.pieces.size(); ++i) {
@@ -88,11 +90,12 @@ class JsonGuess {
       holds_changes_ = first.is_valid;
       is_enveloped_ = first.is_valid && first.is_enveloped;
     }
-    if (!holds_changes_) return survey_.add(record);
+    if (!holds_changes_) return survey_.add(record, spelling_);
     const ChangeEvent event(record);
     if (!event.is_valid) return event.is_tombstone;
-    return std::ranges::all_of(
-        event.rows, [&](const JsonTreeNode* row) { return !is_object(row) || survey_.add(*row); });
+    return std::ranges::all_of(event.rows, [&](const JsonTreeNode* row) {
+      return !is_object(row) || survey_.add(*row, spelling_);
+    });
   }
 
   void count(bool is_readable) {
@@ -100,6 +103,7 @@ class JsonGuess {
     guess_.bad_records += !is_readable;
   }
 
+  SpellingSurvey& spelling_;
   JsonTree tree_;
   JsonSurvey survey_;
   uint64_t objects_ = 0;
@@ -110,8 +114,9 @@ class JsonGuess {
 
 }  // namespace
 
-TableGuess guess_json_table(std::span<const FileSample> samples, bool is_whole) {
-  JsonGuess guess;
+TableGuess guess_json_table(std::span<const FileSample> samples, bool is_whole,
+                            SpellingSurvey& spelling) {
+  JsonGuess guess(spelling);
   for (const FileSample& sample : samples) guess.add_file(sample);
   return guess.finish(is_whole);
 }

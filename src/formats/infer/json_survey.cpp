@@ -20,14 +20,14 @@ size_t field_count(const Type& type) {
 
 }  // namespace
 
-bool JsonSurvey::add(const JsonTreeNode& node, int depth) {
+bool JsonSurvey::add(const JsonTreeNode& node, SpellingSurvey& spelling, int depth) {
   std::string scratch;
   const JsonKind kind = node.value.kind;
   if (kind == JsonKind::Null) return true;
   if (kind == JsonKind::String || (node.is_container() && depth == kDeepest)) {
     const std::string_view text =
         node.is_container() ? node.value.text : unescape(node.value, scratch);
-    scalars_.add_string(text);
+    scalars_.add_string(text, spelling);
     return is_valid_utf8(text);
   }
   if (!node.is_container()) {
@@ -42,7 +42,7 @@ bool JsonSurvey::add(const JsonTreeNode& node, int depth) {
     const std::string_view name = kind == JsonKind::Array ? "" : unescape(child->key, scratch);
     JsonSurvey* survey = kind == JsonKind::Array ? elements_.data() : member(name, likely);
     is_readable &= is_valid_utf8(name);
-    if (survey) is_readable &= survey->add(*child, depth + 1);
+    if (survey) is_readable &= survey->add(*child, spelling, depth + 1);
   }
   return is_readable;
 }

@@ -13,7 +13,7 @@ namespace weir {
 class JsonSurvey {
  public:
   // Returns false if the value holds text that no STRING can.
-  bool add(const JsonTreeNode& node, int depth = 0);
+  bool add(const JsonTreeNode& node, SpellingSurvey& spelling, int depth = 0);
   void start_file();
 
   // Objects are a ROW, or a MAP if their keys are data. Values of mixed kinds are a STRING.

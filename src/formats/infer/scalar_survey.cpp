@@ -5,20 +5,16 @@
 
 #include <fmt/core.h>
 
+#include "base/ascii.h"
 #include "base/text.h"
 #include "base/time.h"
 #include "data/parse_value.h"
 
 namespace weir {
-namespace {
 
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
-
-}  // namespace
-
-void ScalarSurvey::add_bare(std::string_view text) {
+void ScalarSurvey::add_bare(std::string_view text, SpellingSurvey* spelling) {
   if (is_plainly_text()) return add(kText, text);
-  const std::string_view bare = trim(text);
+  const std::string_view bare = trim(spelling ? spelling->of_field(text) : text);
   Kind kind = read_number(bare);
   if (kind == kText) kind = read_time(bare);
   if (kind == kText &&
@@ -28,8 +24,8 @@ void ScalarSurvey::add_bare(std::string_view text) {
   add(kind, text);
 }
 
-void ScalarSurvey::add_string(std::string_view text) {
-  add(is_plainly_text() ? kText : read_time(text), text);
+void ScalarSurvey::add_string(std::string_view text, SpellingSurvey& spelling) {
+  add(is_plainly_text() ? kText : read_time(spelling.of_string(text)), text);
 }
 
 // Then it is not worth trying other types on its values.

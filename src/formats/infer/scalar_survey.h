@@ -5,17 +5,18 @@
 #include <string>
 #include <string_view>
 
-#include "formats/infer/table_guess.h"
+#include "formats/infer/spelling_survey.h"
 
 namespace weir {
 
 // Finds the narrowest type that the readers can make of every value of a column.
 class ScalarSurvey {
  public:
-  // A value that may be of any type, as a CSV field or a JSON number is.
-  void add_bare(std::string_view text);
+  // A value that may be of any type, as a CSV field or a JSON number is. Without `spelling`, only
+  // the standard ones count.
+  void add_bare(std::string_view text, SpellingSurvey* spelling = nullptr);
   // A JSON string, which is a time or text.
-  void add_string(std::string_view text);
+  void add_string(std::string_view text, SpellingSurvey& spelling);
   // The values from now on are from another file, whose order is its own.
   void start_file() { highest_in_file_ = -kInfinity; }
 

@@ -2,9 +2,12 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include "base/error.h"
 #include "base/text.h"
-#include "formats/json/json_layout.h"
+#include "formats/infer/spelling_survey.h"
+#include "formats/json/json_document.h"
+#include "formats/saved/western_text.h"
 #include "formats/text_start.h"
 
 namespace weir {
@@ -35,12 +38,33 @@ bool is_json(std::string_view text) {
   return 2 * objects > lines;
 }
 
-// Drops the byte-order mark, and refuses what the readers would.
-FileSample checked(FileSample sample) {
+// Returns whether there was any.
+bool convert_western_text(FileSample& sample) {
+  bool found = false;
+  for (size_t i = 0; i < sample.pieces.size(); ++i) {
+    const std::optional<std::string> converted = from_western(sample.piece(i));
+    if (converted) sample.pieces[i] = buffer_of(*converted);
+    found |= converted.has_value();
+  }
+  return found;
+}
+
+// Only the start of a document can be read.
+void put_records_on_lines(FileSample& sample) {
+  const DocumentLines flat(sample.piece(0), SIZE_MAX, sample.is_whole);
+  if (flat.damage) throw RunError(flat.damage->message, flat.damage->hint);
+  sample.pieces = {flat.buffer.slice(0, flat.lines.size())};
+}
+
+// Gives the text as the readers will see it, and refuses what they would.
+FileSample checked(FileSample sample, bool& has_western_text) {
   try {
-    const size_t mark = check_text_start(sample.piece(0), true).value_or(0);
-    sample.pieces[0] = sample.pieces[0].slice(mark, sample.pieces[0].size() - mark);
-    if (is_json(sample.piece(0))) inspect_json_lines(sample.piece(0), true, nullptr);
+    Head head{sample.piece(0), true};
+    const size_t mark = take_text_start(head).value_or(0);
+    sample.pieces[0] = sample.pieces[0].slice(mark, head.text.size());
+    if (allows_western(head)) has_western_text |= convert_western_text(sample);
+    if (starts_like_json(sample.piece(0)) && is_json_document(sample.piece(0), true) == true)
+      put_records_on_lines(sample);
     if (sample.piece(0).substr(0, 1024).find('\0') != std::string_view::npos) {
       throw RunError("the input is not text", "export the data as CSV or JSON lines");
     }
@@ -53,6 +77,12 @@ FileSample checked(FileSample sample) {
 
 }  // namespace
 
+Buffer buffer_of(std::string_view text) {
+  const Buffer buffer(text.size());
+  std::ranges::copy(text, buffer.data());
+  return buffer;
+}
+
 bool is_usable_name(std::string_view name) { return !name.empty() && printable(name) == name; }
 
 void reject_odd_file(const FileSample& odd, const FileSample& first) {
@@ -63,8 +93,9 @@ void reject_odd_file(const FileSample& odd, const FileSample& first) {
 
 TableGuess guess_table(std::span<const FileSample> samples, bool is_whole) {
   std::vector<FileSample> filled;
+  bool has_western_text = false;
   for (const FileSample& sample : samples) {
-    FileSample text = checked(sample);
+    FileSample text = checked(sample, has_western_text);
     if (!trim(text.piece(0)).empty()) filled.push_back(std::move(text));
   }
   if (filled.empty()) {
@@ -74,7 +105,16 @@ TableGuess guess_table(std::span<const FileSample> samples, bool is_whole) {
   for (const FileSample& sample : filled) {
     if (is_json(sample.piece(0)) != holds_json) reject_odd_file(sample, filled[0]);
   }
-  TableGuess guess = (holds_json ? guess_json_table : guess_csv_table)(filled, is_whole);
+  const auto make_guess = holds_json ? guess_json_table : guess_csv_table;
+  SpellingSurvey spelling;
+  TableGuess guess = make_guess(filled, is_whole, spelling);
+  if (spelling.settle()) guess = make_guess(filled, is_whole, spelling);
+  spelling.report(guess);
+  if (has_western_text) {
+    guess.notes.emplace_back(
+        "The text is not UTF-8, and is taken for Windows-1252. For another encoding, set "
+        "'source.charset'.");
+  }
   if (guess.bad_records > 0) {
     guess.notes.push_back(fmt::format("{} cannot be read in full, so errors are ignored.",
                                       counted(guess.bad_records, "record")));

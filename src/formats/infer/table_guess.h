@@ -12,10 +12,12 @@
 // Infers a table from samples of its files.
 namespace weir {
 
+class SpellingSurvey;
+
 struct FileSample {
   std::string name;
   // In the file's order. The first is its start; each other starts after a newline. All end in a
-  // newline or at the file's end.
+  // newline or at the file's end, but for the start of a JSON array.
   std::vector<Buffer> pieces;
   bool is_whole = false;
 
@@ -23,6 +25,9 @@ struct FileSample {
     return {pieces[index].data(), pieces[index].size()};
   }
 };
+
+// A copy, fit to be a piece.
+Buffer buffer_of(std::string_view text);
 
 // The spread and order of a column's numbers, or of its times in milliseconds.
 struct ValueRange {
@@ -49,13 +54,15 @@ struct TableGuess {
   uint64_t bad_records = 0;
 };
 
-// Throws RunError if the samples are not CSV or JSON lines of one table.
+// Throws RunError if the samples are not CSV or JSON of one table.
 // `is_whole` says that they are all the data there is.
 TableGuess guess_table(std::span<const FileSample> samples, bool is_whole);
 
-// Its parts. Requires: no sample is empty or starts with a byte-order mark.
-TableGuess guess_csv_table(std::span<const FileSample> samples, bool is_whole);
-TableGuess guess_json_table(std::span<const FileSample> samples, bool is_whole);
+// Its parts. Requires: no sample is empty or starts with a byte-order mark, and JSON is in lines.
+TableGuess guess_csv_table(std::span<const FileSample> samples, bool is_whole,
+                           SpellingSurvey& spelling);
+TableGuess guess_json_table(std::span<const FileSample> samples, bool is_whole,
+                            SpellingSurvey& spelling);
 
 // Whether a column can be declared under this name, and be shown safely.
 bool is_usable_name(std::string_view name);

@@ -11,25 +11,16 @@
 namespace weir {
 namespace {
 
-Type envelope_of(const Type& row, bool has_schema) {
-  const Type event = change_event_type(row);
-  return has_schema ? Type::row({{"payload", event}}) : event;
-}
-
 class DebeziumDecoder final : public Decoder {
  public:
-  DebeziumDecoder(const Type& row, const DebeziumReadOptions& options)
-      : options_(options),
-        json_(make_json_decoder(envelope_of(row, options.has_schema),
-                                {.ignore_errors = options.ignore_errors,
-                                 .fail_on_fraction = options.fail_on_fraction,
-                                 .skips_null = true,
-                                 .framing = options.framing,
-                                 .option_prefix = options.option_prefix})) {}
+  DebeziumDecoder(const Type& row, bool has_schema, const JsonReadOptions& options)
+      : has_schema_(has_schema),
+        options_(options),
+        json_(make_json_decoder(debezium_envelope(row, has_schema), options)) {}
 
   DecodedChunk decode(const Chunk& chunk) override {
     DecodedChunk result = json_->decode(chunk);
-    if (options_.has_schema) result.batch.columns = ColumnPtr(result.batch.columns[0])->children();
+    if (has_schema_) result.batch.columns = ColumnPtr(result.batch.columns[0])->children();
     RecordFinder lines(chunk.text);
     apply_change_events(result, bad_record_rule(options_.ignore_errors, chunk.keeps_records),
                         [&](uint64_t line) { return describe_missing_op(lines.find(line)); });
@@ -46,12 +37,12 @@ class DebeziumDecoder final : public Decoder {
     }
     const auto [payload, op] = members;
     if (payload && payload->value.kind == JsonKind::Null) return std::nullopt;
-    if (payload && !options_.has_schema) {
+    if (payload && !has_schema_) {
       return BadRow{.message = "the change event is inside a 'payload'",
                     .hint = fmt::format("set '{}debezium-json.schema-include' = 'true'",
                                         options_.option_prefix)};
     }
-    if (!payload && op && options_.has_schema) {
+    if (!payload && op && has_schema_) {
       return BadRow{
           .message = "the change event is not inside a 'payload'",
           .hint = fmt::format("remove '{}debezium-json.schema-include'", options_.option_prefix)};
@@ -61,16 +52,22 @@ class DebeziumDecoder final : public Decoder {
         .hint = fmt::format("for plain rows, set '{}format' = 'json'", options_.option_prefix)};
   }
 
-  DebeziumReadOptions options_;
+  bool has_schema_;
+  JsonReadOptions options_;
   std::unique_ptr<Decoder> json_;
   JsonTree tree_;
 };
 
 }  // namespace
 
-std::unique_ptr<Decoder> make_debezium_decoder(const Type& row,
-                                               const DebeziumReadOptions& options) {
-  return std::make_unique<DebeziumDecoder>(row, options);
+Type debezium_envelope(const Type& row, bool has_schema) {
+  const Type event = change_event_type(row);
+  return has_schema ? Type::row({{"payload", event}}) : event;
+}
+
+std::unique_ptr<Decoder> make_debezium_decoder(const Type& row, bool has_schema,
+                                               const JsonReadOptions& options) {
+  return std::make_unique<DebeziumDecoder>(row, has_schema, options);
 }
 
 }  // namespace weir

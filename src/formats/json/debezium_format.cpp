@@ -16,29 +16,37 @@ class DebeziumFormat final : public LineFormat {
  public:
   DebeziumFormat(OptionReader& options, Schema record, Framing framing)
       : record_(std::move(record)),
+        has_schema_(options.boolean(kSchemaInclude).value_or(false)),
         read_{.ignore_errors = options.boolean(kIgnoreErrors).value_or(false),
-              .has_schema = options.boolean(kSchemaInclude).value_or(false),
               .fail_on_fraction = options.boolean("debezium-json.fail-on-fraction").value_or(false),
+              .skips_null = true,
               .framing = framing,
-              .option_prefix = options.full_key("")},
+              .option_prefix = options.full_key(""),
+              .conventions = json_conventions(options, "debezium-json", framing)},
         write_(json_write_options(options, "debezium-json")) {
-    if (read_.has_schema) schema_option_ = options.find(kSchemaInclude)->key_span;
+    if (has_schema_) schema_option_ = options.find(kSchemaInclude)->key_span;
   }
 
-  std::shared_ptr<const InputLayout> inspect(std::string_view head, bool ends_input,
+  std::shared_ptr<const InputLayout> inspect(Head head,
                                              std::span<const size_t> wanted) const override {
-    return inspect_json_lines(head, ends_input, [row = wanted_row(record_, wanted), read = read_] {
-      return make_debezium_decoder(row, read);
-    });
+    const auto make = [row = wanted_row(record_, wanted),
+                       has_schema = has_schema_](const JsonReadOptions& options) {
+      return make_debezium_decoder(row, has_schema, options);
+    };
+    JsonRecords events{debezium_envelope(Type::row(record_), has_schema_), wanted, read_, make};
+    events.rows_at = has_schema_ ? std::vector<std::string>{"payload", "after"}
+                                 : std::vector<std::string>{"after"};
+    return inspect_json(head, std::move(events));
   }
 
   std::unique_ptr<Decoder> make_message_decoder(std::span<const size_t> wanted) const override {
-    return with_one_line_per_message(make_debezium_decoder(wanted_row(record_, wanted), read_));
+    return with_one_line_per_message(
+        make_debezium_decoder(wanted_row(record_, wanted), has_schema_, read_));
   }
 
   // The halves of an update may be far apart, so each is an event of its own.
   std::unique_ptr<Encoder> make_encoder() const override {
-    if (read_.has_schema) {
+    if (has_schema_) {
       throw SqlError(schema_option_, "change events cannot be written with their schema",
                      "remove this option from a table that is written to");
     }
@@ -58,7 +66,8 @@ class DebeziumFormat final : public LineFormat {
 
  private:
   Schema record_;
-  DebeziumReadOptions read_;
+  bool has_schema_;
+  JsonReadOptions read_;
   JsonWriteOptions write_;
   Span schema_option_;
 };

@@ -33,7 +33,9 @@ class JsonDecoder final : public Decoder {
       reader_.read(chunk.text.substr(next.offset), next, out);
       next.offset = chunk.text.size();
     }
-    return out.finish(next);
+    DecodedChunk result = out.finish(next);
+    result.has_western_text = reader_.take_western_use();
+    return result;
   }
 
  private:

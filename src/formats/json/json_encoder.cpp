@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "base/error.h"
+#include "base/escapes.h"
 #include "data/format_value.h"
 #include "formats/json/json_token.h"
 

@@ -21,7 +21,8 @@ JsonReadOptions read_options(OptionReader& reader, Framing framing) {
       .fail_on_fraction = reader.boolean("json.fail-on-fraction").value_or(false),
       .learn_shapes = reader.boolean("json.decode.json-parser.enabled").value_or(true),
       .framing = framing,
-      .option_prefix = reader.full_key("")};
+      .option_prefix = reader.full_key(""),
+      .conventions = json_conventions(reader, "json", framing)};
   if (options.ignore_errors && options.fail_on_missing_field) {
     throw SqlError(reader.find(kFailOnMissing)->key_span,
                    fmt::format("'{}' and '{}' cannot both be true", reader.full_key(kFailOnMissing),
@@ -38,11 +39,12 @@ class JsonFormat final : public LineFormat {
         read_(read_options(options, framing)),
         write_(json_write_options(options, "json")) {}
 
-  std::shared_ptr<const InputLayout> inspect(std::string_view head, bool ends_input,
+  std::shared_ptr<const InputLayout> inspect(Head head,
                                              std::span<const size_t> wanted) const override {
-    return inspect_json_lines(head, ends_input, [row = wanted_row(record_, wanted), read = read_] {
-      return make_json_decoder(row, read);
-    });
+    const auto make = [row = wanted_row(record_, wanted)](const JsonReadOptions& options) {
+      return make_json_decoder(row, options);
+    };
+    return inspect_json(head, {Type::row(record_), wanted, read_, make});
   }
 
   std::unique_ptr<Decoder> make_message_decoder(std::span<const size_t> wanted) const override {

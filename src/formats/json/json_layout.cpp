@@ -3,49 +3,55 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "formats/json/json_document.h"
+#include "formats/json/json_head.h"
+#include "formats/saved/western_text.h"
 #include "formats/text_start.h"
 
 namespace weir {
 namespace {
 
-// Skipping such an input's lines one by one would lose all of it, so no option allows that.
-void reject_multiline_json(std::string_view first_line) {
-  const bool opens_more = first_line.ends_with('{') || first_line.ends_with('[');
-  if (first_line.starts_with('[') &&
-      (opens_more || first_line.ends_with("},") || first_line.ends_with('}'))) {
-    throw RunError("the input is one JSON array over many lines, not an object on each line",
-                   "convert it to JSON lines, as with jq -c '.[]'");
-  }
-  if (first_line.starts_with('{') && opens_more) {
-    throw RunError("the input is pretty-printed JSON, not an object on each line",
-                   "convert it to JSON lines, as with jq -c .");
-  }
+// The whole lines of the head, or the first if that is longer.
+std::string_view first_lines(const Head& head) {
+  if (head.ends_input && head.text.size() <= Head::kBytes) return head.text;
+  const size_t last = head.text.rfind('\n', Head::kBytes);
+  return head.text.substr(0, last == std::string_view::npos ? head.text.find('\n') : last);
 }
-
-class JsonLayout final : public InputLayout {
- public:
-  explicit JsonLayout(MakeDecoder make) : make_(std::move(make)) {}
-
-  std::unique_ptr<Decoder> make_decoder() const override { return make_(); }
-
- private:
-  MakeDecoder make_;
-};
 
 }  // namespace
 
-std::shared_ptr<const InputLayout> inspect_json_lines(std::string_view head, bool ends_input,
-                                                      MakeDecoder make_decoder) {
-  const auto mark_bytes = check_text_start(head, ends_input);
+std::shared_ptr<const InputLayout> inspect_json(Head head, JsonRecords records) {
+  const std::optional<size_t> mark_bytes = head.is_enough() ? take_text_start(head) : std::nullopt;
   if (!mark_bytes) return nullptr;
-  const size_t start = std::min(head.find_first_not_of(" \t\r\n", *mark_bytes), head.size());
-  const size_t end = head.find('\n', start);
-  if (end == head.npos && !ends_input) return nullptr;
-  reject_multiline_json(trim(head.substr(start, end - start)));
+  const std::optional<bool> is_document = is_json_document(head.text, head.ends_input);
+  if (!is_document) return nullptr;
 
-  auto layout = std::make_shared<JsonLayout>(std::move(make_decoder));
-  layout->preamble_bytes = *mark_bytes;
-  return layout;
+  JsonReadOptions& options = records.options;
+  Conventions& conventions = *options.conventions;
+  conventions.allows_western = allows_western(head);
+  JsonHead seen(records.declared, conventions.allows_western);
+  if (*is_document) {
+    const DocumentLines first(head.text, Head::kBytes, head.ends_input);
+    if (first.starts.empty() && !first.damage && !head.ends_input &&
+        head.text.size() <= Head::kBytes)
+      return nullptr;
+    seen.read(first.lines);
+  } else {
+    seen.read(first_lines(head));
+  }
+  if (conventions.date_orders == kAnyOrder) conventions.date_orders = seen.date_orders();
+  // The fast parsers would not know a name in that encoding.
+  if (conventions.allows_western && from_western(head.text.substr(0, Head::kBytes)))
+    options.learn_shapes = false;
+
+  const auto make_decoder = [make = records.make_decoder, options, is_document] {
+    return *is_document ? as_document_decoder(make(options)) : make(options);
+  };
+  return std::make_shared<InputLayout>(
+      InputLayout{.make_decoder = make_decoder,
+                  .preamble_bytes = *mark_bytes,
+                  .has_line_records = !*is_document,
+                  .absent = seen.absent(records.rows_at, records.wanted)});
 }
 
 }  // namespace weir

@@ -7,6 +7,8 @@
 #include "base/text.h"
 #include "formats/bad_value.h"
 #include "formats/map_entries.h"
+#include "formats/saved/names.h"
+#include "formats/saved/western_text.h"
 #include "formats/scalar_text.h"
 
 namespace weir {
@@ -42,12 +44,17 @@ std::string hint_for_invalid(std::string_view line, const JsonReadOptions& optio
         "it starts as a schema registry's messages do; try '{}format' = 'avro-confluent'",
         options.option_prefix);
   }
+  if (line.starts_with("```")) return "remove the code fence around the data";
+  if (line.starts_with("//") || line.starts_with("/*") || line.starts_with('#'))
+    return "remove the comment, as JSON has none";
   if (!line.starts_with('{')) {
     const bool looks_like_csv = line.find_first_of(",;\t") != line.npos && !line.ends_with(',');
     if (!looks_like_csv) return one_object_each(options);
     return fmt::format("{}, or set '{}format' = 'csv'", one_each, options.option_prefix);
   }
   if (line.ends_with("},")) return fmt::format("{}, with no comma after it", one_each);
+  if (line.ends_with('}') && trim(line.substr(0, line.size() - 1)).ends_with(','))
+    return "remove the comma after its last field";
   if (!line.ends_with('}')) return fmt::format("it seems to be cut short; {}", one_each);
   return "check its quotes, commas and escapes; names and strings need double quotes, as do NaN "
          "and Infinity";
@@ -70,22 +77,6 @@ BadRow describe_broken_line(std::string_view line, JsonTree::Status status,
   }
 }
 
-BadRow describe_bad_node(const JsonTreeNode& node, std::string_view path, const Type& type) {
-  std::string scratch;
-  BadRow reason = describe_bad_value(unescape(node.value, scratch), path, type);
-  if (type.is_text()) {
-    if (is_valid_utf8(node.value.text)) {
-      reason.message = fmt::format("{} in column {} has half of a surrogate pair",
-                                   printable(quote(node.value.text)), quote(path));
-      reason.hint = R"(an escape from \uD800 to \uDBFF needs one from \uDC00 to \uDFFF after it)";
-    }
-  } else if (node.is_container()) {
-    reason.hint = fmt::format("declare it as {}, or as STRING to keep the JSON text",
-                              node.value.kind == JsonKind::Array ? "an ARRAY" : "a ROW or MAP");
-  }
-  return reason;
-}
-
 BadRow describe_missing(const JsonTreeNode& object, std::string_view name, std::string_view path,
                         std::string_view option_prefix) {
   std::vector<std::string> names;
@@ -93,7 +84,7 @@ BadRow describe_missing(const JsonTreeNode& object, std::string_view name, std::
        member = member->end()) {
     names.emplace_back(member->key.text);
   }
-  const std::string near = printable(did_you_mean(name, names));
+  const std::string near = near_miss(name, names);
   return {.message = fmt::format("the field {} is missing", quote(path)),
           .hint = near.empty()
                       ? fmt::format("remove '{}json.fail-on-missing-field' to read it as NULL",
@@ -110,6 +101,26 @@ bool is_array_of_objects(const JsonTreeNode& node) {
 
 }  // namespace
 
+BadRow JsonLineReader::describe_bad_node(const JsonTreeNode& node, std::string_view path,
+                                         const Type& type) const {
+  std::string scratch;
+  const std::string_view text = unescape(node.value, scratch);
+  BadRow reason = options_.conventions && node.value.kind == JsonKind::String
+                      ? options_.conventions->describe(text, path, type)
+                      : describe_bad_value(text, path, type);
+  if (type.is_text()) {
+    if (is_valid_utf8(node.value.text)) {
+      reason.message = fmt::format("{} in column {} has half of a surrogate pair",
+                                   printable(quote(node.value.text)), quote(path));
+      reason.hint = R"(an escape from \uD800 to \uDBFF needs one from \uDC00 to \uDFFF after it)";
+    }
+  } else if (node.is_container()) {
+    reason.hint = fmt::format("declare it as {}, or as STRING to keep the JSON text",
+                              node.value.kind == JsonKind::Array ? "an ARRAY" : "a ROW or MAP");
+  }
+  return reason;
+}
+
 template <typename Describe>
 void JsonLineReader::note_bad_field(Describe describe) {
   row_is_bad_ = true;
@@ -119,6 +130,12 @@ void JsonLineReader::note_bad_field(Describe describe) {
 void JsonLineReader::read(std::string_view line, RecordStart start, ChunkBuilder& out) {
   if (line.find_first_not_of(" \t\r") == line.npos) return;
   if (options_.skips_null && trim(line) == "null") return;
+  const bool allows_western = options_.conventions && options_.conventions->allows_western;
+  if (std::optional<std::string> converted = allows_western ? from_western(line) : std::nullopt) {
+    saw_western_text_ = true;
+    converted_line_ = converted->append(Buffer::kPadding, '\n');
+    line = std::string_view(converted_line_).substr(0, converted_line_.size() - Buffer::kPadding);
+  }
   JsonTree::Status status = tree_.parse(line);
   if (status == JsonTree::Status::Ok) {
     const JsonTreeNode& root = tree_.root();
@@ -169,6 +186,12 @@ void JsonLineReader::read_scalar(const JsonTreeNode& node, ColumnBuilder& column
   if (!node.is_container()) {
     const bool is_refused = options_.fail_on_fraction && loses_fraction(type, node.value);
     if (!is_refused && convert_json_scalar(type, node.value, value, column.text())) return;
+    if (options_.conventions && node.value.kind == JsonKind::String && !type.is_text()) {
+      const Conventions::Outcome outcome =
+          options_.conventions->read(type, unescape(node.value, scratch_), value, column.text());
+      if (outcome == Conventions::Outcome::Blank) column.set_null(column.size() - 1);
+      if (outcome != Conventions::Outcome::Bad) return;
+    }
   } else if (type.is_text()) {
     scratch_.clear();
     append_compact_json(scratch_, node);

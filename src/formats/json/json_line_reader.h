@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include <utility>
 #include "formats/chunk_builder.h"
 #include "formats/json/json_options.h"
 #include "formats/json/json_tree.h"
@@ -19,6 +20,8 @@ class JsonLineReader {
   // Adds a row for an object, one for each object of an array, and none for a blank line.
   // Requires: Buffer::kPadding bytes can be read after `line`, which leaves out its newline.
   void read(std::string_view line, RecordStart start, ChunkBuilder& out);
+  // Whether a line since the last call was read as Windows-1252.
+  bool take_western_use() { return std::exchange(saw_western_text_, false); }
 
  private:
   struct Path;
@@ -32,6 +35,7 @@ class JsonLineReader {
   void read_map(const JsonTreeNode& object, ColumnBuilder& column, const Path& path);
   void read_row(const JsonTreeNode& object, ColumnBuilder& column, const Path* path);
 
+  BadRow describe_bad_node(const JsonTreeNode& node, std::string_view path, const Type& type) const;
   template <typename Describe>
   void note_bad_field(Describe describe);
 
@@ -39,6 +43,8 @@ class JsonLineReader {
   JsonTree tree_;
   std::vector<const JsonTreeNode*> members_;  // A stack, with a run for each ROW being read.
   std::string scratch_;
+  std::string converted_line_;
+  bool saw_western_text_ = false;
   bool row_is_bad_ = false;
   bool needs_reason_ = false;
   BadRow reason_;

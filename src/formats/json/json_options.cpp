@@ -32,6 +32,14 @@ JsonWriteOptions json_write_options(OptionReader& reader, const std::string& for
   return options;
 }
 
+std::optional<Conventions> json_conventions(OptionReader& reader, const std::string& format,
+                                            Framing framing) {
+  if (framing == Framing::Messages) return std::nullopt;
+  const std::string key = format + ".date-order";
+  return Conventions{.date_orders = read_date_order(reader, key).value_or(kAnyOrder),
+                     .order_option = key};
+}
+
 void check_json_can_hold(const Schema& record, const Span& table) {
   for (const Field& field : record) {
     if (has_only_text_keys(field.type)) continue;

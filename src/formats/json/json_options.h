@@ -2,8 +2,10 @@
 
 #include <string>
 
+#include <optional>
 #include "base/options.h"
 #include "formats/line_format.h"
+#include "formats/saved/conventions.h"
 #include "formats/scalar_text.h"
 
 namespace weir {
@@ -16,6 +18,8 @@ struct JsonReadOptions {
   bool skips_null = false;        // Whether a line that is just `null` counts as blank.
   Framing framing = Framing::Lines;
   std::string option_prefix;  // For hints: "value.".
+  // Of a file. Messages have none, and take only the standard spellings.
+  std::optional<Conventions> conventions = {};
 };
 
 struct JsonWriteOptions {
@@ -30,6 +34,10 @@ struct JsonWriteOptions {
 
 // Reads the options whose keys start with the name of the format, such as "json".
 JsonWriteOptions json_write_options(OptionReader& reader, const std::string& format);
+
+// What the options say of a file's conventions, or nothing for messages.
+std::optional<Conventions> json_conventions(OptionReader& reader, const std::string& format,
+                                            Framing framing);
 
 // Throws SqlError at `table` for a column that JSON cannot hold.
 void check_json_can_hold(const Schema& record, const Span& table);

@@ -175,23 +175,4 @@ bool loses_fraction(const Type& type, const JsonToken& token) {
   return value != std::trunc(value);
 }
 
-void append_json_string(std::string& out, std::string_view text) {
-  constexpr std::string_view kHex = "0123456789ABCDEF";
-  out += '"';
-  size_t written = 0;
-  for (size_t i = 0; i < text.size(); ++i) {
-    const auto byte = static_cast<uint8_t>(text[i]);
-    if (byte >= ' ' && byte != '"' && byte != '\\') continue;
-    out += text.substr(written, i - written);
-    written = i + 1;
-    if (const size_t letter = kEscapedBytes.find(text[i]); letter != kEscapedBytes.npos) {
-      out += {'\\', kEscapeLetters[letter]};
-    } else {
-      out += {'\\', 'u', '0', '0', kHex[byte >> 4], kHex[byte & 15]};
-    }
-  }
-  out += text.substr(written);
-  out += '"';
-}
-
 }  // namespace weir

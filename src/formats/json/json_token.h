@@ -47,7 +47,4 @@ bool convert_json_scalar(const Type& type, const JsonToken& token, void* value, 
 // Whether converting the token to an integer `type` would drop a fraction.
 bool loses_fraction(const Type& type, const JsonToken& token);
 
-// Appends `text` in quotes, escaped.
-void append_json_string(std::string& out, std::string_view text);
-
 }  // namespace weir

@@ -5,6 +5,7 @@
 
 #include <simdjson.h>
 
+#include "base/escapes.h"
 #include "data/format_value.h"
 #include "data/parse_value.h"
 

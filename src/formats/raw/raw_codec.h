@@ -6,7 +6,7 @@
 
 #include "base/options.h"
 #include "data/column_builder.h"
-#include "formats/raw/charset.h"
+#include "formats/charset.h"
 #include "runtime/row_origin.h"
 
 namespace weir {

@@ -63,32 +63,21 @@ class RawLineEncoder final : public Encoder {
   RawCodec codec_;
 };
 
-class RawLayout final : public InputLayout {
- public:
-  RawLayout(RawOptions options, Type row) : options_(std::move(options)), row_(std::move(row)) {}
-
-  std::unique_ptr<Decoder> make_decoder() const override {
-    return std::make_unique<RawLineDecoder>(options_, row_);
-  }
-
- private:
-  RawOptions options_;
-  Type row_;
-};
-
 class RawLines final : public Format {
  public:
   explicit RawLines(RawOptions options) : options_(std::move(options)) {}
 
-  std::shared_ptr<const InputLayout> inspect(std::string_view head, bool ends_input,
+  std::shared_ptr<const InputLayout> inspect(Head head,
                                              std::span<const size_t> wanted) const override {
-    auto layout = std::make_shared<RawLayout>(options_, wanted_row({options_.column}, wanted));
-    if (options_.column.type.is_text() && Charset(options_.charset).is_utf8()) {
-      const auto mark_bytes = check_text_start(head, ends_input);
-      if (!mark_bytes) return nullptr;
-      layout->preamble_bytes = *mark_bytes;
-    }
-    return layout;
+    const std::optional<size_t> mark_bytes = reads_text() ? take_text_start(head) : 0;
+    if (!mark_bytes) return nullptr;
+    const auto make = [options = options_, row = wanted_row({options_.column}, wanted)] {
+      return std::make_unique<RawLineDecoder>(options, row);
+    };
+    return std::make_shared<InputLayout>(InputLayout{make, *mark_bytes});
+  }
+  bool reads_text() const override {
+    return options_.column.type.is_text() && Charset(options_.charset).is_utf8();
   }
 
   std::unique_ptr<Encoder> make_encoder() const override {

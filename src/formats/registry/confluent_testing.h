@@ -7,6 +7,7 @@
 
 #include <fmt/core.h>
 
+#include "base/escapes.h"
 #include "base/unavailable.h"
 #include "formats/avro/avro_binary.h"
 #include "formats/json/json_token.h"

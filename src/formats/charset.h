@@ -26,4 +26,24 @@ class Charset {
   std::unique_ptr<Converters> converters_;
 };
 
+// The encoding that the start of a text shows it to be in, if that is UTF-16 or UTF-32. Without a
+// byte-order mark, the text must start with two Latin characters.
+std::optional<std::string> wide_charset_of(std::string_view start);
+
+// Turns a stream of text into UTF-8. What is not in the character set becomes the byte FF, which
+// UTF-8 never has.
+class Transcoder {
+ public:
+  // Requires: Charset::is_known(charset).
+  explicit Transcoder(const std::string& charset);
+  ~Transcoder();
+
+  // Takes all of `in` but for a character that is cut off, unless the stream `has_ended`.
+  void convert(std::string_view& in, bool has_ended, std::string& out);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
 }  // namespace weir

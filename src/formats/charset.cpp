@@ -1,10 +1,11 @@
-#include "formats/raw/charset.h"
+#include "formats/charset.h"
 
 #include <iconv.h>
 
 #include <cerrno>
 #include <cstdint>
 
+#include <algorithm>
 #include "base/text.h"
 #include "formats/scalar_text.h"
 
@@ -26,7 +27,6 @@ class Iconv {
 
   // The result starts with `mark`.
   std::optional<std::string_view> convert(std::string_view text, std::string_view mark = {}) {
-    constexpr size_t kRoomForShifts = 16;
     for (size_t room = 4 * text.size() + kRoomForShifts;; room *= 2) {
       result_.assign(mark).resize(mark.size() + room);
       char* in = const_cast<char*>(text.data());
@@ -42,7 +42,26 @@ class Iconv {
     }
   }
 
+  // Converts what it can of `in`, and returns 0 or the errno that stopped it.
+  int go_on(std::string_view& in, std::string& out) {
+    int cause = 0;
+    do {
+      const size_t filled = out.size();
+      out.resize(filled + 2 * in.size() + kRoomForShifts);
+      char* from = const_cast<char*>(in.data());
+      char* to = out.data() + filled;
+      size_t in_left = in.size();
+      size_t out_left = out.size() - filled;
+      cause = iconv(handle_, &from, &in_left, &to, &out_left) == SIZE_MAX ? errno : 0;
+      in = {from, in_left};
+      out.resize(out.size() - out_left);
+    } while (cause == E2BIG);
+    return cause;
+  }
+
  private:
+  static constexpr size_t kRoomForShifts = 16;
+
   iconv_t handle_;
   std::string result_;
 };
@@ -110,6 +129,53 @@ std::optional<std::string_view> Charset::encode(std::string_view utf8) {
   if (is_utf8() || utf8.empty()) return utf8;
   const MarkedCharset* marks = converters_->marks;
   return converters_->writer.convert(utf8, marks ? marks->written_mark : "");
+}
+
+std::optional<std::string> wide_charset_of(std::string_view start) {
+  // UTF-32's little-endian mark starts as UTF-16's does.
+  for (const MarkedCharset& marked : {kMarked[1], kMarked[0]}) {
+    if (start.starts_with(marked.little_mark)) return std::string(marked.name) + "LE";
+    if (start.starts_with(marked.big_mark)) return std::string(marked.name) + "BE";
+  }
+  if (start.size() < 4 || (start[0] == 0) == (start[1] == 0)) return std::nullopt;
+  const size_t zero = start[0] == 0 ? 0 : 1;
+  if (start[zero + 2] != 0 || start[3 - zero] == 0) return std::nullopt;
+  return zero == 0 ? "UTF-16BE" : "UTF-16LE";
+}
+
+struct Transcoder::State {
+  explicit State(const std::string& name)
+      : reader(name, "UTF-8"),
+        unit_bytes(name.starts_with("UTF-32")   ? 4
+                   : name.starts_with("UTF-16") ? 2
+                                                : 1) {}
+
+  Iconv reader;
+  size_t unit_bytes;
+};
+
+Transcoder::Transcoder(const std::string& charset) {
+  const std::string name = standard_name(charset);
+  const bool lacks_order = name == kMarked[0].name || name == kMarked[1].name;
+  state_ = std::make_unique<State>(lacks_order ? name + "BE" : name);
+}
+
+Transcoder::~Transcoder() = default;
+
+void Transcoder::convert(std::string_view& in, bool has_ended, std::string& out) {
+  // In short runs, since each fault starts a new one.
+  constexpr size_t kRunBytes = 4 << 10;
+  while (!in.empty()) {
+    std::string_view run = in.substr(0, kRunBytes);
+    const size_t size = run.size();
+    const bool is_last = size == in.size();
+    const int cause = state_->reader.go_on(run, out);
+    in.remove_prefix(size - run.size());
+    if (cause == 0 || (cause == EINVAL && !is_last)) continue;
+    if (cause == EINVAL && !has_ended) return;
+    out += '\xFF';
+    in.remove_prefix(std::min(state_->unit_bytes, in.size()));
+  }
 }
 
 }  // namespace weir

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+// Dates and times as spreadsheets, logs and people write them: "31/01/2024 7:08 PM", "Jan 31,
+// 2024".
+namespace weir {
+
+// A set of the orders in which a date of three numbers may be meant.
+using DateOrders = unsigned;
+constexpr DateOrders kDayFirst = 1;
+constexpr DateOrders kMonthFirst = 2;
+constexpr DateOrders kYearFirst = 4;
+constexpr DateOrders kAnyOrder = kDayFirst | kMonthFirst | kYearFirst;
+
+struct RespeltDate {
+  std::optional<std::string> text;  // As parse_timestamp() takes it, if there is one meaning.
+  DateOrders valid = 0;             // Under these it is a date, whether they were allowed or not.
+  bool is_ambiguous = false;
+  bool has_short_year = false;
+};
+
+// A date, with a time and a zone if it has them. A year of two digits is from 1969 to 2068. Points
+// between the numbers put the day first, if that is `allowed`.
+RespeltDate respell_date(std::string_view text, DateOrders allowed);
+// As parse_time() takes it.
+std::optional<std::string> respell_time(std::string_view text);
+
+// Finds the orders under which all of an input's dates are valid.
+class OrderEvidence {
+ public:
+  void add(const RespeltDate& date) {
+    if (date.valid != 0) common_ &= date.valid;
+  }
+  // Dates that contradict each other settle nothing.
+  DateOrders orders() const { return common_ == 0 ? kAnyOrder : common_; }
+
+ private:
+  DateOrders common_ = kAnyOrder;
+};
+
+}  // namespace weir

@@ -1,0 +1,215 @@
+"""Files and scripts as people save them give the rows of clean ones, and text stays text."""
+
+import csv
+import gzip
+import io
+import json
+import os
+import time
+from unittest import mock
+from urllib.parse import unquote
+
+from cli_node_support import NodeTest
+from cli_screen import PATIENCE
+from cli_support import WEIR, CommandTest, read_until
+
+COLUMNS = "id INT, name STRING, price DOUBLE, sold DATE"
+ROWS = [
+    {"id": n, "name": f"Zoë, €{n}", "price": 1200.5 + n, "sold": f"2024-01-{n % 28 + 1:02}"}
+    for n in range(3000)
+]
+NASTY = [
+    "a,b;c\td",
+    "say \"hi\" \\ 'there'",
+    "two\nlines\r\n",
+    "\x1b[2J\x1b]0;title\x07\x9b",
+    "../../up/%2F=:*?",
+    "=cmd|x ${HOME} {0} %s",
+    "'); DROP TABLE t; --",
+    "水 🌊",
+]
+
+
+def table(path, form, more="", columns=COLUMNS, name="t"):
+    options = f"'connector' = 'filesystem', 'path' = '{path}', 'format' = '{form}'{more}"
+    return f"CREATE TABLE {name} ({columns}) WITH ({options});"
+
+
+def as_csv(delimiter=",", end="\n", price=str, day="{y}-{m}-{d}"):
+    text = io.StringIO()
+    writer = csv.writer(text, delimiter=delimiter, lineterminator=end)
+    writer.writerow(ROWS[0])
+    for row in ROWS:
+        sold = day.format(**dict(zip("ymd", row["sold"].split("-"), strict=True)))
+        writer.writerow([row["id"], row["name"], price(row["price"]), sold])
+    return text.getvalue()
+
+
+def german(price):
+    return f"{price:,}".translate(str.maketrans(",.", ".,"))
+
+
+LINES = "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in ROWS)
+FILES = {
+    "Excel's UTF-8": ("csv", as_csv(end="\r\n").encode("utf-8-sig")),
+    "Excel's Unicode text": ("csv", as_csv("\t", "\r\n", day="{m}/{d}/{y}").encode("utf-16")),
+    "German Excel": ("csv", as_csv(";", "\r\n", german, "{d}.{m}.{y}").encode("cp1252")),
+    "old Mac": ("csv", as_csv(end="\r").encode()),
+    "UTF-16 without a mark": ("csv", as_csv().encode("utf-16-be")),
+    "UTF-32, compressed": ("csv", gzip.compress(as_csv().encode("utf-32"))),
+    "a report": (
+        "csv",
+        ("Sales,,,\n,,,\n" + as_csv(price="{:,}".format, day="{d}/{m}/{y}") + ",,,\n,,,").encode(),
+    ),
+    "an array": ("json", json.dumps(ROWS).encode()),
+    "PowerShell's JSON": ("json", json.dumps(ROWS, indent=4).encode("utf-16")),
+    "jq's": ("json", "\n".join(json.dumps(row, indent=2) for row in ROWS).encode()),
+    "Windows-1252 JSON": ("json", LINES.encode("cp1252")),
+}
+
+
+class SavedFilesTest(CommandTest):
+    def test_each_gives_the_clean_rows_declared_inferred_or_piped(self):
+        for why, (form, data) in FILES.items():
+            with self.subTest(why):
+                (self.folder / "data").write_bytes(data)
+                self.assertEqual(self.rows(table("data", form) + "SELECT * FROM t"), ROWS)
+                self.assertEqual(self.rows("SELECT id, name, price, sold FROM 'data'"), ROWS)
+                sql = table("-", form) + "SELECT * FROM t"
+                with (self.folder / "data").open("rb") as source:
+                    piped = self.spawn([WEIR, "run", "--format=jsonl", "-e", sql], stdin=source)
+                    output = piped.communicate(timeout=PATIENCE)[0]
+                self.assertEqual([json.loads(line) for line in output.splitlines()], ROWS)
+
+    def test_each_is_followed_and_resumed_without_loss_or_repeats(self):
+        for number, (why, (form, data)) in enumerate(FILES.items()):
+            for follows in ("", ", 'source.monitor-interval' = '10 ms'"):
+                if follows and not data.rstrip(b"\0").endswith((b"\n", b"]", b"}")):
+                    continue  # A followed file's last line waits for its end.
+                with self.subTest(why, follows=follows):
+                    self.resume(f"{number}{bool(follows)}", form, data, follows)
+
+    def resume(self, name, form, data, follows):
+        (self.folder / name).write_bytes(data)
+        sql = table(name, form, follows + ", 'source.rows-per-second' = '20000'")
+        sql += table(f"{name}.out", "csv", columns="id INT", name="o")
+        sql += "INSERT INTO o SELECT id FROM t"
+        state = ("--state", f"{name}.state", "--checkpoint-every", "10ms")
+
+        def written():
+            parts = (self.folder / f"{name}.out").glob("part-*")
+            return sorted(int(line) for part in parts for line in part.read_text().split())
+
+        deadline = time.monotonic() + PATIENCE
+        for enough in (1, len(ROWS)):
+            job = self.start(sql, *state)
+            while job.poll() is None and len(written()) < enough:
+                self.assertLess(time.monotonic(), deadline)
+                time.sleep(0.005)
+            job.kill()
+            job.wait()
+        self.assertEqual(written(), list(range(len(ROWS))))
+
+    def test_what_is_assumed_is_said_once(self):
+        for name in "ab":
+            (self.folder / f"{name}.csv").write_bytes(b"Sales\nid;name;price;sold\n1;Zo\xeb;;\n")
+        errors = self.weir("run", "-e", table("*.csv", "csv") + "SELECT * FROM t")[1]
+        self.assertEqual(errors.count("has 1 line above its header"), 1, errors)
+        self.assertEqual(errors.count("read as Windows-1252"), 1, errors)
+
+    def test_another_encoding_is_named(self):
+        (self.folder / "t").write_bytes("1,Привет,2,2024-01-31\n".encode("cp1251"))
+        query = "SELECT name FROM t"
+        self.assertIn(
+            "'source.charset'", self.weir("run", "-e", table("t", "csv") + query, status=1)[1]
+        )
+        named = table("t", "csv", ", 'source.charset' = 'windows-1251'")
+        self.assertEqual(self.rows(named + query), [{"name": "Привет"}])
+
+    def test_a_column_that_no_row_has_is_reported(self):
+        late = '{"id":1,"price":2}\n'
+        (self.folder / "t").write_text('{"id":1,"Name":"a"}\n' * 9000 + late)
+        errors = self.weir("run", "-e", table("t", "json") + "SELECT * FROM t")[1]
+        self.assertRegex(errors, "no field 'name'.*\n.*did you mean 'Name'")
+        self.assertIn("no row has the field 'sold'", errors)
+        self.assertNotIn("price", errors)
+
+    def test_a_slow_pipe_gives_its_first_row_at_once(self):
+        for first, rest in (("Sales\n", "id;name;price;sold\n7;a;1,5;\n"), ("7,a,", "1.5,\n")):
+            job = self.start(table("-", "csv") + "SELECT id, price FROM t")
+            for piece in (first, rest):
+                job.stdin.write(piece.encode("utf-16-le"))
+                job.stdin.flush()
+            read_until(job.stdout.fileno(), b"7,1.5\n")
+
+
+class SavedScriptsTest(CommandTest):
+    def test_a_script_runs_however_it_is_saved(self):
+        (self.folder / "données é").mkdir()
+        (self.folder / "données é/ü.csv").write_text("größe,café\n1,é\n2,é\n")
+        script = (
+            "-- Prüfung\r\ncreate Table `tâble` (größe int, café String)\r\n"
+            "wITH ('connector' = 'filesystem', 'path' = 'données é', 'format' = 'csv');\r\n"
+            "select café, Sum(größe) as Größe from tâble Group by café"
+        )
+        for encoding in ("utf-8", "utf-8-sig", "utf-16", "cp1252"):
+            for end in ("\r\n", "\r"):
+                (self.folder / "ß.sql").write_bytes(script.replace("\r\n", end).encode(encoding))
+                output = self.weir("run", "ß.sql", "--final", "--format", "csv")[0]
+                self.assertEqual(output, "café,Größe\né,3\n", (encoding, end))
+
+    def test_results_depend_on_neither_locale_nor_zone(self):
+        sql = """SELECT UPPER('iı'), 1.5e0, CAST(TO_TIMESTAMP_LTZ(0, 3) AS STRING), FROM_UNIXTIME(0),
+            UNIX_TIMESTAMP('2024-03-10 02:30:00'), DATE_FORMAT(TIMESTAMP '2024-03-10 02:30:00', 'MMMM EEEE'),
+            PRINTF('%.2f', 1234.5e0), 'a' < 'B'"""
+        usual = self.rows(sql)
+        for locale, zone in (("C", "America/New_York"), ("tr_TR.ISO-8859-9", "Asia/Kathmandu")):
+            with mock.patch.dict(os.environ, LC_ALL=locale, LANG=locale, TZ=zone):
+                self.assertEqual(self.rows(sql), usual)
+        self.assertEqual(list(usual[0].values())[2], "1970-01-01 00:00:00.000")
+
+
+class TextStaysTextTest(NodeTest):
+    def setUp(self):
+        super().setUp()
+        lines = (json.dumps({"id": n, "s": text}) + "\n" for n, text in enumerate(NASTY))
+        (self.folder / "in").write_text("".join(lines))
+        self.source = table("in", "json", columns="id INT, s STRING")
+
+    def test_in_what_is_printed(self):
+        def printed(form):
+            return self.weir("run", "--format", form, "-e", self.source + "SELECT s FROM t")[0]
+
+        self.assertEqual([row[0] for row in csv.reader(io.StringIO(printed("csv"), ""))][1:], NASTY)
+        self.assertEqual(
+            [json.loads(line)["s"] for line in printed("jsonl").split("\n")[:-1]], NASTY
+        )
+        self.assertEqual(printed("table").count("\n"), 2 + len(NASTY))
+        self.assertNotRegex(printed("table"), "[\x00-\x09\x0b-\x1f\x7f-\x9f]")
+        errors = self.weir(
+            "run", "-e", self.source + "SELECT CAST(s AS INT) FROM t WHERE id = 3", status=1
+        )[1]
+        self.assertNotRegex(errors, "[\x07\x1b\x9b]")
+
+    def test_in_files_and_their_folders(self):
+        for form in ("csv", "json"):
+            sink = table(f"out/{form}", form, columns="id INT, s STRING, p STRING", name="o")
+            sink = sink.replace(") WITH", ") PARTITIONED BY (p) WITH")
+            self.weir("run", "-e", self.source + sink + "INSERT INTO o SELECT id, s, s FROM t")
+            folders = [unquote(path.name) for path in (self.folder / "out" / form).iterdir()]
+            self.assertCountEqual(folders, [f"p={text}" for text in NASTY])
+            rows = self.rows(sink + "SELECT s, p FROM o")
+            self.assertCountEqual(rows, [{"s": text, "p": text} for text in NASTY])
+
+    def test_in_metric_labels(self):
+        self.serve()
+        table_name = '`a"} 1\\ {b`'
+        sql = f"CREATE TABLE {table_name} (n INT) WITH ('connector' = 'datagen', 'rows-per-second' = '9');"
+        sql += f"SELECT n FROM {table_name}"
+        for text in NASTY:
+            self.assertIn("name", self.submit(text, sql, status=2))
+        self.submit("q", sql)
+        lines = self.request("GET", "/metrics").read().decode().splitlines()
+        self.assertIn('weir_query_state{query="q",state="running"} 1', lines)
+        for line in lines:
+            self.assertRegex(line, r'^(# .*|\w+(\{(,?\w+="\w*")+\})? \S+)$')
