@@ -59,7 +59,7 @@ class Rig {
       : sequence_(sequence),
         events_(sequence.events()),
         expected_(Totals::of(sequence)),
-        graph_(counter_app(sequence, {}, unused_).graph()),
+        graph_(weir::detail::graph_of(counter_app(sequence, {}, unused_))),
         spec_(*graph_, kElement) {}
 
   StepCosts measure() {

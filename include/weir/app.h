@@ -9,6 +9,11 @@
 
 namespace weir {
 
+class App;
+namespace detail {
+inline std::shared_ptr<const Graph> graph_of(const App& app);
+}
+
 // A graph of elements, adapters, sinks and SQL. Building it runs nothing: give it to run(), or fill
 // it in a plugin. Mistakes in the graph are reported then, with the line that made them.
 //
@@ -102,11 +107,12 @@ class App {
         {std::move(name), detail::aggregate_type(std::move(prototype)), place});
   }
 
-  // For the engine.
-  std::shared_ptr<const detail::Graph> graph() const { return graph_; }
-
  private:
+  friend std::shared_ptr<const detail::Graph> detail::graph_of(const App& app);
+
   std::shared_ptr<detail::Graph> graph_ = std::make_shared<detail::Graph>();
 };
+
+inline std::shared_ptr<const detail::Graph> detail::graph_of(const App& app) { return app.graph_; }
 
 }  // namespace weir

@@ -113,7 +113,7 @@ class Harness {
 
  private:
   detail::Rig& rig() {
-    if (!rig_) rig_ = detail::make_rig(*app_.graph(), 0, start_);
+    if (!rig_) rig_ = detail::make_rig(*detail::graph_of(app_), 0, start_);
     return *rig_;
   }
 

@@ -43,8 +43,6 @@ struct RunReport {
   int64_t bad_rows = 0;
   int64_t shed_rows = 0;
   int64_t checkpoints = 0;
-  int64_t checkpoint_bytes = 0;
-  int64_t checkpoint_cpu_ns = 0;
   bool was_stopped = false;
 };
 

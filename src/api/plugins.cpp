@@ -64,7 +64,7 @@ GraphPtr app_of(std::span<const Plugin> plugins) {
                      fmt::format("the plugin {} failed: {}", quote(path), cause_of_exception()));
     }
   }
-  return plugins.empty() ? nullptr : app.graph();
+  return plugins.empty() ? nullptr : detail::graph_of(app);
 }
 
 }  // namespace weir

@@ -4,11 +4,11 @@
 
 #include <cstdio>
 #include <mutex>
-#include <random>
 
 #include <fmt/core.h>
 
 #include "api/as_failure.h"
+#include "base/digest.h"
 #include "base/hash.h"
 #include "base/local_storage.h"
 #include "base/secrets.h"
@@ -16,6 +16,7 @@
 #include "connectors/catalog.h"
 #include "engine/describe_file.h"
 #include "engine/job_report.h"
+#include "engine/losses.h"
 #include "engine/preflight.h"
 #include "engine/run_to_end.h"
 #include "engine/script_state.h"
@@ -65,8 +66,7 @@ class EmbeddedRun {
                      [this](const std::string& text) { tell("warning", text); }},
         memory_(choose_memory_limit(unless_blank(options.memory_bytes),
                                     find_memory_bounds(*storage_, threads_))) {
-    std::random_device entropy;
-    environment_.run_id = uint64_t{entropy()} << 32 | entropy();
+    environment_.run_id = random_number();
     if (!memory_.warning.empty()) environment_.warn(memory_.warning);
   }
 
@@ -74,7 +74,7 @@ class EmbeddedRun {
     const auto notify = [this](const std::string& text) { tell("notice", printable(text)); };
     const CompiledScript script =
         compile_script(std::make_shared<Script>(), builtin_connectors(),
-                       describer_of_files(*storage_, notify), app.graph());
+                       describer_of_files(*storage_, notify), detail::graph_of(app));
     if (script.jobs.empty()) {
       throw SqlError({}, "the app has nothing to run", "give it a sink, an INSERT or a SELECT");
     }
@@ -119,8 +119,6 @@ class EmbeddedRun {
     report_.shed_rows += job.shed_rows;
     if (!job.checkpoints) return;
     report_.checkpoints += job.checkpoints->count;
-    report_.checkpoint_bytes += job.checkpoints->bytes;
-    report_.checkpoint_cpu_ns += job.checkpoints->cpu_ns;
   }
 
   void tell(std::string_view kind, std::string_view text) const {

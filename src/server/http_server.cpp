@@ -12,15 +12,15 @@
 #include "base/text.h"
 #include "data/parse_value.h"
 #include "server/connection.h"
+#include "server/connection_threads.h"
 #include "server/console_files.h"
 
 namespace weir {
 namespace {
 
 constexpr size_t kMostBodyBytes = 1 << 20;
-// A stream holds a thread.
+// Streams of results last long, and must leave room for other connections.
 constexpr size_t kMostStreams = 32;
-constexpr size_t kOtherThreads = 32;
 
 // Of "host", "host:port" or "[address]:port".
 std::string host_of(std::string_view authority) {
@@ -48,8 +48,13 @@ class BoundedServer final : public httplib::Server {
            SSL_CTX_check_private_key(tls_.get()) == 1;
   }
 
+  // The library's queue of five would make a burst of clients wait for their retransmissions.
+  void lengthen_backlog() { ::listen(svr_sock_, SOMAXCONN); }
+
  private:
   bool process_and_close_socket(socket_t socket) override {
+    if (ConnectionThreads::welcome() == ConnectionThreads::Welcome::Dropped)
+      return close(socket) == 0;
     constexpr size_t kMostHeaderBytes = 64 << 10;
     HttpConnection connection(socket, tls_.get(), kMostHeaderBytes);
     bool is_closed = false;
@@ -103,6 +108,7 @@ class HttpServer::Listener {
     if (port < 0)
       throw SqlError({}, "cannot listen on " + quote(settings_.address),
                      "another process may have that port; choose one with --http");
+    server_->lengthen_backlog();
     url = fmt::format(
         fmt::runtime(host_.find(':') == std::string::npos ? "{}://{}:{}" : "{}://[{}]:{}"),
         scheme(), host_, port);
@@ -123,7 +129,7 @@ class HttpServer::Listener {
   void start(std::function<Answer(const HttpCall&)> handler) {
     using enum httplib::Server::HandlerResponse;
     handler_ = std::move(handler);
-    server_->new_task_queue = [] { return new httplib::ThreadPool(kMostStreams + kOtherThreads); };
+    server_->new_task_queue = [] { return new ConnectionThreads; };
     server_->set_payload_max_length(kMostBodyBytes);
     server_->set_default_headers(
         {{"X-Content-Type-Options", "nosniff"},
@@ -162,6 +168,11 @@ class HttpServer::Listener {
   std::string_view scheme() const { return settings_.certificate_path ? "https" : "http"; }
 
   std::optional<Answer> check(const httplib::Request& request) const {
+    if (ConnectionThreads::welcome() != ConnectionThreads::Welcome::Served) {
+      return error_answer(
+          503, fmt::format("{} connections are open already", ConnectionThreads::kMostServed),
+          "close some, and try again");
+    }
     if (request.path.size() > 256) return error_answer(414, "the path is too long", "");
     // A web page can point a name of its own at this address, but cannot have an address as its
     // name.
@@ -198,7 +209,7 @@ class HttpServer::Listener {
   Answer ask(const httplib::Request& request) const {
     return handler_({request.method == "HEAD" ? "GET" : request.method, request.path, request.body,
                      request.get_header_value("Last-Event-ID"),
-                     request.get_param_value("most_rows")});
+                     request.get_param_value("max_rows")});
   }
 
   void send(Answer answer, httplib::Response& response) {

@@ -191,13 +191,13 @@ std::optional<Answer> command(Service& node, const HttpCall& call) {
 }
 
 Answer results(const Monitor& monitor, const std::string& name, const HttpCall& call) {
-  const std::optional<int64_t> most_rows = parse_integer(call.most_rows);
-  if (!call.most_rows.empty() && most_rows.value_or(0) < 1)
-    throw SqlError({}, "most_rows is a whole number above 0", "leave it out for all rows");
+  const std::optional<int64_t> max_rows = parse_integer(call.max_rows);
+  if (!call.max_rows.empty() && max_rows.value_or(0) < 1)
+    throw SqlError({}, "max_rows is a whole number above 0", "leave it out for all rows");
   std::shared_ptr<ResultFeed> feed = monitor.results(name);
   if (!feed) throw Conflict(quote(name) + " has not run since the node's start", "resume it");
   return {.content_type = "text/event-stream",
-          .more = stream_events(std::move(feed), call.last_event_id, most_rows)};
+          .more = stream_events(std::move(feed), call.last_event_id, max_rows)};
 }
 
 Answer look(const Monitor& monitor, const HttpCall& call) {

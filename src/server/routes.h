@@ -13,7 +13,7 @@ struct HttpCall {
   std::string path;
   std::string body;
   std::string last_event_id;
-  std::string most_rows;  // The parameter of that name.
+  std::string max_rows;  // The parameter of that name.
 };
 
 struct Answer {

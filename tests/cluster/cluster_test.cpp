@@ -325,7 +325,7 @@ TEST(ClusterWithPlugins, AQueryRunsOnlyWhereItsComponentIs) {
   App app;
   app.function("twice", [](int64_t n) { return 2 * n; });
   MemoryStorage storage;
-  SimulatedCluster cluster(storage, {.app = app.graph()});
+  SimulatedCluster cluster(storage, {.app = detail::graph_of(app)});
   for (size_t node = 0; node < 3; ++node) cluster.start(node, 1, {.lacks_app = node == 2});
   cluster.run_for(50);
   cluster.submit("with", trades() + "SELECT DISTINCT twice(`time`) FROM t");

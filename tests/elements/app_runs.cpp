@@ -9,7 +9,7 @@ Lines simulate(const App& app, const std::string& sql, uint64_t seed) {
                         {.schedule = Schedule::random(seed),
                          .state_path = "",
                          .final_only = true,
-                         .app = app.graph()});
+                         .app = detail::graph_of(app)});
     EXPECT_TRUE(job.run_to_end());
     return job.failure().empty() ? fold(lines_of(job.output())) : Lines{job.failure()};
   } catch (const Error& error) {

@@ -188,8 +188,9 @@ TEST(Cycle, ThatNeverRunsDryStopsAndGoesOnWithItsOneEvent) {
   MemoryStorage storage;
   std::string output;
   for (uint64_t seed = 0; seed < 10; ++seed) {
-    CheckpointedJob job(storage, "SELECT * FROM t",
-                        {.schedule = Schedule::random(seed), .app = endless_cycle().graph()});
+    CheckpointedJob job(
+        storage, "SELECT * FROM t",
+        {.schedule = Schedule::random(seed), .app = detail::graph_of(endless_cycle())});
     ASSERT_TRUE(job.simulation().run_until([&] { return job.output().size() > 300; }, 1000));
     job.checkpoint();
     ASSERT_TRUE(job.stop());
@@ -274,7 +275,8 @@ std::string run_as(MemoryStorage& storage, bool is_last, const Lines& dropped = 
                      .from(app.adapter("in", Source{is_last}).template output<int64_t>(), kItself)
                      .template output<State>());
   try {
-    CheckpointedJob job(storage, "SELECT * FROM t", {.app = app.graph(), .dropped = dropped});
+    CheckpointedJob job(storage, "SELECT * FROM t",
+                        {.app = detail::graph_of(app), .dropped = dropped});
     job.run_for(10);
     EXPECT_TRUE(job.stop());
     return job.output() + job.failure();

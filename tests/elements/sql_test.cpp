@@ -21,7 +21,7 @@ void expect_same(const App& app, const std::string& query, const std::string& re
                           {.schedule = Schedule::random(seed),
                            .state_path = "",
                            .final_only = true,
-                           .app = with.graph()});
+                           .app = detail::graph_of(with)});
       EXPECT_TRUE(job.run_to_end());
       EXPECT_EQ(job.failure(), "");
       return fold(lines_of(job.output()));

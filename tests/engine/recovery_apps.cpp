@@ -84,7 +84,7 @@ GraphPtr elements() {
   app.table("buckets", buckets.output<Figure>());
   app.table("triggers", triggered.output<Figure>());
   app.table("sums", app.element<Sum>("sum").from(evicted.output<int64_t>()).output<Figure>());
-  return app.graph();
+  return detail::graph_of(app);
 }
 
 struct Walker {
@@ -114,7 +114,7 @@ GraphPtr cycle() {
                                                       [](int64_t number) { return number % 7; });
   walker.from(step.output<int64_t>().feedback(), last_digits);
   app.table("visits", walker.output<Figure>());
-  return app.graph();
+  return detail::graph_of(app);
 }
 
 struct Tick {
@@ -149,7 +149,7 @@ GraphPtr endpoints() {
   const auto beats = app.adapter<Ticker>("ticker").output<Tick>();
   app.table("beats", beats, "ts");
   app.sink("auditor", beats, Auditor());
-  return app.graph();
+  return detail::graph_of(app);
 }
 
 struct Members {
@@ -165,7 +165,7 @@ struct Members {
 GraphPtr aggregate() {
   App app;
   app.aggregate<Members>("members");
-  return app.graph();
+  return detail::graph_of(app);
 }
 
 }  // namespace

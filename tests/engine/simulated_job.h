@@ -11,6 +11,7 @@
 #include "base/hash.h"
 #include "base/memory_storage.h"
 #include "engine/job_report.h"
+#include "engine/losses.h"
 #include "runtime/simulation.h"
 #include "sql/compile.h"
 

@@ -38,7 +38,7 @@ export function useResults(name: string, state: string): Results {
         if (events.length > 0) setResults({ columns, rows: table.list(), hasGaps });
       };
       try {
-        await listen(`${pathOf(name)}/results?most_rows=${MOST_ROWS_A_LOOK}`, abort.signal, hear);
+        await listen(`${pathOf(name)}/results?max_rows=${MOST_ROWS_A_LOOK}`, abort.signal, hear);
       } catch (error) {
         if (!abort.signal.aborted) setResults((last) => ({ ...last, problem: messageOf(error) }));
       }
