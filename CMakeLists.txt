@@ -1,9 +1,11 @@
 cmake_minimum_required(VERSION 3.25)
 project(weir VERSION 0.1.0 LANGUAGES CXX)
 
-option(WEIR_BUILD_TESTS "Build the tests" ON)
-option(WEIR_CONSOLE "Build the console, which takes Node.js and npm" ON)
-option(WEIR_PROBE "Build weir-probe, which takes clang and libbpf" ON)
+# A project that takes Weir in, as with FetchContent, gets only the library and the command.
+option(WEIR_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(WEIR_CONSOLE "Build the console, which takes Node.js and npm" ${PROJECT_IS_TOP_LEVEL})
+option(WEIR_PROBE "Build weir-probe, which takes clang and libbpf" ${PROJECT_IS_TOP_LEVEL})
+option(WEIR_FUZZ "Build weir-fuzz, which takes clang" OFF)
 set(WEIR_SANITIZE "" CACHE STRING "Value for -fsanitize=, such as address,undefined")
 
 include(cmake/toolchain.cmake)
@@ -24,13 +26,17 @@ endforeach()
 
 include(cmake/package.cmake)
 
+if(NOT PROJECT_IS_TOP_LEVEL)
+  return()
+endif()
+
 add_subdirectory(examples)
 add_subdirectory(bench)
 if(WEIR_BUILD_TESTS)
   add_subdirectory(tests)
 endif()
 
-install(FILES LICENSE README.md DESTINATION share/doc/weir)
+install(FILES LICENSE README.md CONTRIBUTING.md DESTINATION share/doc/weir)
 install(DIRECTORY docs examples DESTINATION share/doc/weir)
 set(CPACK_PACKAGE_CONTACT "The Weir authors")
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "A stream processor that runs Flink-dialect SQL")

@@ -79,6 +79,14 @@ class InstalledTest(unittest.TestCase):
         sources = [path for path in self.project.iterdir() if path.suffix in (".cpp", ".h")]
         self.assertCountEqual(shown, [path.read_text() for path in sources])
 
+    def test_the_manual_page_and_completion_are_installed(self):
+        for path in (
+            "man/man1/weir.1.gz",
+            "bash-completion/completions/weir",
+            "zsh/vendor-completions/_weir",
+        ):
+            self.assertGreater((self.prefix / "share" / path).stat().st_size, 1000)
+
     def test_word_count(self):
         (self.folder / "book.txt").write_text("to be or\n\nnot to be\n")
         counts = self.run_program("word_count", "--threads", "3")

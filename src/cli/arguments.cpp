@@ -2,43 +2,19 @@
 
 #include <algorithm>
 #include <cstdio>
-#include <filesystem>
 
 #include <fmt/core.h>
 #include <CLI/CLI.hpp>
 
 #include "base/error.h"
 #include "base/text.h"
+#include "cli/command_help.h"
 #include "cli/option_values.h"
-#include "engine/job.h"
-#include "runtime/worker_threads.h"
+#include "cli/settle_arguments.h"
 #include "weir/version.h"
 
 namespace weir {
 namespace {
-
-constexpr size_t kMostBatchRows = 1 << 20;
-
-// Values are taken as text, so that all errors are in our own words.
-struct Words {
-  std::optional<std::string> sql;
-  std::optional<std::string> threads;
-  std::optional<std::string> batch_rows;
-  std::optional<std::string> memory;
-  std::optional<std::string> data_path;
-  std::optional<std::string> checkpoint_every;
-  std::optional<std::string> checkpoint;
-  std::optional<std::string> latency;
-  std::optional<std::string> quota;
-  std::optional<std::string> zookeeper_timeout;
-  std::optional<std::string> link_tls;
-  std::optional<std::string> nodes;
-  std::optional<std::string> rate;
-  std::optional<std::string> sample;
-  std::optional<std::string> link_delay;
-  std::optional<std::string> link_speed;
-  std::string format = "table";
-};
 
 void add_state_options(CLI::App& command, Arguments& arguments, Words& words) {
   command
@@ -74,8 +50,7 @@ void add_script_options(CLI::App& command, Arguments& arguments, Words& words) {
   command
       .add_option("script", arguments.script_path, "The SQL script; - reads it from standard input")
       ->type_name("FILE");
-  command.add_option("-e,--execute", words.sql, "The script itself, in place of a file")
-      ->type_name("SQL");
+  command.add_option("-e", words.sql, "The script itself, in place of a file")->type_name("SQL");
 }
 
 void add_run_options(CLI::App& command, Arguments& arguments, Words& words) {
@@ -105,9 +80,8 @@ void add_plugin_option(CLI::App& command, Arguments& arguments) {
 }
 
 void add_output_options(CLI::App& command, Arguments& arguments, Words& words) {
-  command
-      .add_option("--format", words.format, "How a SELECT prints: table, csv, jsonl or changelog")
-      ->type_name("NAME");
+  command.add_option("--format", words.format, "How a SELECT prints; by default as a table")
+      ->type_name("table|csv|jsonl|changelog");
   command.add_flag("--final", arguments.final_only,
                    "Print only the last table of a result that updates");
   command.add_flag("-q,--quiet", arguments.quiet, "Show no progress and no summary, only warnings");
@@ -128,8 +102,8 @@ void add_forecast_options(CLI::App& command, Arguments& arguments, Words& words)
   option("--rate", words.rate, "N", "Rows a second, over all its sources, such as 250k or 2M");
   add_engine_options(command, words);
   option("--nodes", words.nodes, "N", "What if it ran on this many, with --threads each");
-  option("--link-delay", words.link_delay, "MS", "One way between nodes; by default 0.2");
-  option("--link-speed", words.link_speed, "GBIT", "Of each node, in a second; by default 10");
+  option("--link-delay-ms", words.link_delay, "N", "One way between nodes; by default 0.2");
+  option("--link-gbits", words.link_speed, "N", "Each node's gigabits a second; by default 10");
   option("--sample", words.sample, "TIME", "How long to measure; by default 4s");
   option("--html", arguments.plots_path, "FILE", "Also write a page of plots");
   command.add_flag("--json", arguments.json, "Print the forecast as JSON");
@@ -200,7 +174,6 @@ std::vector<CLI::App*> add_client_commands(CLI::App& app, Arguments& arguments, 
   CLI::App* stop = app.add_subcommand("stop", "End a query, and keep its state");
   CLI::App* resume = app.add_subcommand("resume", "Go on with a query that has stopped or failed");
   CLI::App* top = app.add_subcommand("top", "Watch each query's latency and CPU");
-  top->add_flag("--once", arguments.once, "Print one screen, as it does when not on a terminal");
   CLI::App* watch =
       app.add_subcommand("watch", "Print a query's results as they come, as JSON lines");
   CLI::App* drain =
@@ -267,6 +240,8 @@ std::vector<CLI::App*> add_commands(CLI::App& app, Arguments& arguments, Words& 
   std::vector<CLI::App*> all = {
       run, explain, describe, shell, state, predict, add_serve_command(app, arguments, words)};
   std::ranges::copy(add_client_commands(app, arguments, words), std::back_inserter(all));
+  app.footer(examples_text("") + "\n\nMore: weir COMMAND --help, and man weir");
+  for (CLI::App* command : all) command->footer(examples_text(command->get_name()));
   return all;
 }
 
@@ -292,110 +267,6 @@ void refuse_extras(const CLI::App& app) {
   if (hint.empty()) hint = fmt::format("see: {} --help", name_of(app));
   if (!is_option && !at_top) refuse(fmt::format("{} is one argument too many", quote(word)), hint);
   refuse(fmt::format("there is no {} {}", is_option ? "option" : "command", quote(word)), hint);
-}
-
-void settle_state(Arguments& arguments, const Words& words) {
-  if (arguments.command == Arguments::Command::State && !arguments.state_path) {
-    refuse("there is no state folder to look at", "give one, as in: weir state job-state");
-  }
-  if (arguments.command == Arguments::Command::Serve && !arguments.state_path) {
-    refuse("there is no folder for the node's state",
-           "give one, as in: weir serve --state node-state");
-  }
-  if (arguments.command == Arguments::Command::Run && arguments.no_share &&
-      (arguments.state_path || arguments.savepoint_path)) {
-    refuse("--no-share would change what checkpoints hold",
-           "leave out one of the two; or use weir serve, which takes both");
-  }
-  if (arguments.state_path == "" || arguments.savepoint_path == "") {
-    refuse("a folder's name is empty", "name a folder");
-  }
-  if (words.checkpoint_every && !arguments.state_path) {
-    refuse("there is no folder for the checkpoints", "add --state DIR");
-  }
-  if (arguments.command != Arguments::Command::Submit && !arguments.dropped_states.empty() &&
-      !arguments.state_path && !arguments.savepoint_path) {
-    refuse("there is no state to drop from", "add --state DIR");
-  }
-  if (words.checkpoint_every)
-    arguments.checkpoint_every_ms = parse_interval("--checkpoint-every", *words.checkpoint_every);
-  if (words.checkpoint) {
-    arguments.checkpoint = parse_count("--checkpoint", *words.checkpoint, INT64_MAX);
-  }
-}
-
-void settle_cluster(Arguments& arguments, const Words& words) {
-  const std::string& name = arguments.cluster;
-  if (name.empty() || name.size() > 64 || !std::ranges::all_of(name, [](unsigned char c) {
-        return std::isalnum(c) || c == '-' || c == '_';
-      }))
-    refuse(quote(name) + " cannot be the name of a cluster",
-           "use up to 64 letters, digits, - and _");
-  if (arguments.state_path && arguments.state_path->starts_with("s3://") && !arguments.zookeeper) {
-    refuse("only a cluster can keep its state in S3, which has no locks",
-           "name a folder; or add --zookeeper to `weir serve`, for which one node is enough");
-  }
-  if (words.link_tls && words.link_tls != "on" && words.link_tls != "off")
-    refuse(quote(*words.link_tls) + " is no valid value for --link-tls", "write on or off");
-  if (words.link_tls) arguments.link_tls = words.link_tls == "on";
-  if (words.nodes) arguments.most_nodes = parse_count("--nodes", *words.nodes, 10'000);
-  if (!words.zookeeper_timeout) return;
-  const int64_t millis = arguments.zookeeper_timeout_ms =
-      parse_interval("--zookeeper-timeout", *words.zookeeper_timeout);
-  if (millis < 500 || millis > 10 * kMillisPerMinute)
-    refuse("--zookeeper-timeout is out of range", "give from 500ms to 10min");
-}
-
-void settle_forecast(Arguments& arguments, const Words& words) {
-  if (!words.rate)
-    refuse("there is no rate to forecast for", "give rows a second, as in: --rate 250k");
-  arguments.rate = parse_amount("--rate", *words.rate, 0.001, 1e10);
-  if (words.link_delay)
-    arguments.link_delay_ms = parse_amount("--link-delay", *words.link_delay, 0, 10'000);
-  if (words.link_speed)
-    arguments.link_gbits = parse_amount("--link-speed", *words.link_speed, 0.001, 10'000);
-  if (words.sample) arguments.sample_ms = parse_interval("--sample", *words.sample);
-  if (arguments.sample_ms < 200 || arguments.sample_ms > 10 * kMillisPerMinute)
-    refuse("--sample is out of range", "give from 200ms to 10min");
-  arguments.forecast_nodes = std::max<size_t>(arguments.most_nodes, 1);
-  if (arguments.forecast_nodes * arguments.threads > kMostWorkers) {
-    refuse(fmt::format("a forecast is for at most {} threads in all", kMostWorkers),
-           "lower --nodes or --threads");
-  }
-  const std::string page = ascii_lower(arguments.plots_path.value_or(".html"));
-  std::error_code unknown;
-  if (!page.ends_with(".html") && !page.ends_with(".htm") &&
-      std::filesystem::is_regular_file(*arguments.plots_path, unknown))
-    refuse("--html would write over " + quote(*arguments.plots_path) + ", which is no page",
-           "name another file: --html forecast.html");
-}
-
-void settle(Arguments& arguments, const Words& words, bool has_app) {
-  using enum Arguments::Command;
-  if (arguments.command == Describe && !words.data_path) {
-    refuse("there is nothing to describe", "give a file, as in: weir describe trades.csv");
-  }
-  const bool needs_script =
-      !has_app && (arguments.command == Run || arguments.command == Explain ||
-                   arguments.command == Submit || arguments.command == Predict);
-  if (words.sql ? arguments.script_path.has_value() : needs_script && !arguments.script_path) {
-    refuse(words.sql ? "there are two scripts" : "there is no script",
-           "give either a file, as in: weir run job.sql, or the SQL itself with -e");
-  }
-  settle_state(arguments, words);
-  settle_cluster(arguments, words);
-  arguments.script_text = words.sql.value_or("");
-  arguments.data_path = words.data_path.value_or("");
-  if (words.memory) arguments.memory_bytes = parse_size("--memory", *words.memory);
-  if (words.quota) arguments.quota_bytes = parse_size("--quota", *words.quota);
-  if (words.latency) arguments.latency_ms = parse_interval("--latency", *words.latency);
-  arguments.format = parse_format(words.format);
-  arguments.threads = words.threads ? parse_count("--threads", *words.threads, kMostWorkers)
-                                    : std::min(available_cores(), kMostWorkers);
-  arguments.batch_rows = words.batch_rows
-                             ? parse_count("--batch-rows", *words.batch_rows, kMostBatchRows)
-                             : JobOptions().batch_rows;
-  if (arguments.command == Predict) settle_forecast(arguments, words);
 }
 
 // `finish` looks at what was parsed.
@@ -425,7 +296,7 @@ std::variant<Arguments, ExitStatus> parse_arguments(int argc, const char* const*
                                                     bool has_app) {
   Arguments arguments;
   Words words;
-  CLI::App app("Weir runs Flink-dialect SQL on streams of events.", "weir");
+  CLI::App app(std::string(kWeirSummary), "weir");
   app.set_version_flag("--version", "weir " WEIR_VERSION);
   app.allow_extras();
   app.require_subcommand(0, 1);
@@ -441,9 +312,28 @@ std::variant<Arguments, ExitStatus> parse_arguments(int argc, const char* const*
     if (has_app && !arguments.plugins.empty())
       refuse("a program with elements of its own takes no plugin",
              "make those a plugin too, and use `weir serve`");
-    settle(arguments, words, has_app || !arguments.plugins.empty());
+    settle_arguments(arguments, words, has_app || !arguments.plugins.empty());
     return arguments;
   });
+}
+
+std::vector<CommandHelp> describe_commands() {
+  Arguments arguments;
+  Words words;
+  CLI::App app;
+  std::vector<CommandHelp> commands;
+  for (const CLI::App* command : add_commands(app, arguments, words)) {
+    CommandHelp& help =
+        commands.emplace_back(CommandHelp{command->get_name(), command->get_description()});
+    for (const CLI::Option* option : command->get_options()) {
+      OptionHelp described{.value = option->get_expected_min() > 0 ? option->get_type_name() : "",
+                           .description = option->get_description()};
+      for (const std::string& name : option->get_snames()) described.names.push_back("-" + name);
+      for (const std::string& name : option->get_lnames()) described.names.push_back("--" + name);
+      help.options.push_back(std::move(described));
+    }
+  }
+  return commands;
 }
 
 std::variant<Arguments, ExitStatus> parse_app_arguments(int argc, const char* const* argv) {
@@ -464,7 +354,7 @@ std::variant<Arguments, ExitStatus> parse_app_arguments(int argc, const char* co
                                    ->excludes("--state", "--from-savepoint");
   return parse(app, argc, argv, [&] {
     if (explain->count() > 0) arguments.command = Arguments::Command::Explain;
-    settle(arguments, words, true);
+    settle_arguments(arguments, words, true);
     return arguments;
   });
 }

@@ -5,6 +5,7 @@
 #include <variant>
 #include <vector>
 
+#include "cli/command_help.h"
 #include "formats/result_format.h"
 
 namespace weir {
@@ -90,7 +91,6 @@ struct Arguments {
   bool replace = false;
   bool dry_run = false;
   bool tables = false;
-  bool once = false;
   size_t most_nodes = 0;
   bool nodes = false;
   std::string node_name;
@@ -102,5 +102,8 @@ std::variant<Arguments, ExitStatus> parse_arguments(int argc, const char* const*
                                                     bool has_app = false);
 // The same for a program that has an App of its own, and takes the flags of `weir run`.
 std::variant<Arguments, ExitStatus> parse_app_arguments(int argc, const char* const* argv);
+
+// Every command of `weir`, as its --help has it.
+std::vector<CommandHelp> describe_commands();
 
 }  // namespace weir

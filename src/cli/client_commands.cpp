@@ -131,7 +131,7 @@ class Client {
       return view_of_load(node_.call("GET", "/api/v1/node"), node_.call("GET", "/api/v1/queries"),
                           node_.call("GET", "/api/v1/graph"));
     };
-    if (arguments_.once || !terminal_.can_show_frame()) {
+    if (!terminal_.can_show_frame()) {
       for (const std::string& line : screen()) terminal_.print(line + "\n");
       return kDone;
     }

@@ -82,7 +82,8 @@ int run_main(const App& app, int argc, const char* const* argv) {
   const auto parsed = first == "serve" || first == "predict" ? parse_arguments(argc, argv, true)
                                                              : parse_app_arguments(argc, argv);
   const auto* arguments = std::get_if<Arguments>(&parsed);
-  return arguments ? run_command(*arguments, app.graph()) : *std::get_if<ExitStatus>(&parsed);
+  return arguments ? run_command(*arguments, detail::graph_of(app))
+                   : *std::get_if<ExitStatus>(&parsed);
 }
 
 }  // namespace weir

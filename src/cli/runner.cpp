@@ -4,10 +4,10 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <random>
 
 #include <fmt/core.h>
 
+#include "base/digest.h"
 #include "base/hash.h"
 #include "base/io_error.h"
 #include "base/local_storage.h"
@@ -15,10 +15,12 @@
 #include "base/text.h"
 #include "cli/signals.h"
 #include "cli/supervise.h"
+#include "connectors/file/unpack.h"
 #include "engine/describe_file.h"
 #include "engine/explain.h"
 #include "engine/preflight.h"
 #include "engine/script_state.h"
+#include "formats/saved/western_text.h"
 #include "plan/state_growth.h"
 #include "sql/limits.h"
 
@@ -26,12 +28,12 @@ namespace weir {
 namespace {
 
 std::string read_script_file(const std::string& path, Storage& storage) {
-  const std::unique_ptr<InputStream> stream = storage.open_stream(path);
+  const std::unique_ptr<InputStream> stream = Unpacking().unpack(storage.open_stream(path));
   std::string text;
   std::vector<char> block(64 << 10);
   while (text.size() <= kLongestScriptBytes) {
     const std::optional<size_t> count = stream->read(block, -1);
-    if (count == 0) return text;
+    if (count == 0) return from_western(text).value_or(text);
     text.append(block.data(), count.value_or(0));
   }
   throw RunError(fmt::format("the script {} is longer than 16 MB", quote(path)),
@@ -67,8 +69,7 @@ Runner::Runner(const Arguments& arguments, Terminal& terminal)
                    }},
       memory_(choose_memory_limit(arguments.memory_bytes,
                                   find_memory_bounds(*storage_, arguments.threads))) {
-  std::random_device entropy;
-  environment_.run_id = uint64_t{entropy()} << 32 | entropy();
+  environment_.run_id = random_number();
   if (!memory_.warning.empty()) environment_.warn(memory_.warning);
 }
 

@@ -3,10 +3,10 @@
 #include <unistd.h>
 
 #include <cstdlib>
-#include <random>
 
 #include <fmt/core.h>
 
+#include "base/digest.h"
 #include "base/local_storage.h"
 #include "base/secrets.h"
 #include "base/text.h"
@@ -74,8 +74,7 @@ ExitStatus run_node(const Arguments& arguments, Terminal& terminal, GraphPtr app
   if (!server->is_loopback() && !arguments.certificate_path)
     warn("the token crosses the network in the clear; add --tls-cert and --tls-key");
 
-  std::random_device entropy;
-  const uint64_t run_id = uint64_t{entropy()} << 32 | entropy();
+  const uint64_t run_id = random_number();
   const SystemClock clock;
   NodeSettings settings{.connectors = *connectors,
                         .environment = {*files, terminal, warn, run_id},

@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "cli/signals.h"
+#include "engine/losses.h"
 #include "engine/run_to_end.h"
 
 namespace weir {

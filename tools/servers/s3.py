@@ -14,6 +14,7 @@ from typing import Any
 
 from .server import HOST, PATIENCE, Failure, Server, run
 
+ROOT = Path(__file__).resolve().parents[2]
 VERSION = "4.18"
 BUCKET = "weir"
 PARTS = {"s3": 8333, "master": 9333, "volume": 9340, "filer": 8888}
@@ -23,9 +24,21 @@ OPTIONS = f"""-ip={HOST} -ip.bind={HOST} -dir=. -master.peers=none -master.telem
 -s3 -s3.config=s3.json -s3.localSocket=s3.sock -s3.port.iceberg=0 -s3.iam=false"""
 
 
+def fetch(package: str, prefix: Path) -> None:
+    """With micromamba, or else with conda's library among the tests' Python tools."""
+    python = ROOT / "build/venv/bin/python"
+    if shutil.which("micromamba"):
+        options = "--yes --quiet --override-channels --channel conda-forge".split()
+        run("micromamba", "create", *options, "--prefix", prefix, package)
+    elif python.exists():
+        run(python, Path(__file__).with_name("conda_install.py"), package, prefix)
+    else:
+        raise Failure("the S3 server needs micromamba, or the tools of `tools/setup.sh test`")
+
+
 def program() -> Path:
     """Installs it when it is first needed. Debian has no package of it."""
-    home = Path(__file__).resolve().parents[2] / f"build/seaweedfs-{VERSION}"
+    home = ROOT / f"build/seaweedfs-{VERSION}"
     home.mkdir(parents=True, exist_ok=True)
     weed = home / "weed"
     with (home / "lock").open("w") as lock:
@@ -33,14 +46,11 @@ def program() -> Path:
         if weed.exists():
             return weed
         by_hand = f"put the program `weed` of SeaweedFS {VERSION} at {weed}"
-        if not shutil.which("micromamba"):
-            raise Failure(f"the S3 server needs micromamba: install that, or {by_hand}")
-        print("Fetching SeaweedFS with micromamba", file=sys.stderr)
+        print("Fetching SeaweedFS from conda-forge", file=sys.stderr)
         partial = home / "partial"
         shutil.rmtree(partial, ignore_errors=True)
-        options = "--yes --quiet --override-channels --channel conda-forge".split()
         try:
-            run("micromamba", "create", *options, "--prefix", partial, f"seaweedfs=={VERSION}")
+            fetch(f"seaweedfs=={VERSION}", partial)
         except Failure as failure:
             raise Failure(f"{failure}\nTry again, or {by_hand}") from None
         (partial / "bin/weed").rename(weed)
