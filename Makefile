@@ -5,10 +5,10 @@ BUILD := build/$(PRESET)
 BENCH := $(BUILD)/bin/weir-bench
 COMPILE := cmake --build --preset $(PRESET) --parallel $$(nproc) --target
 
-.PHONY: build run cluster test bench lint format install package configure clean
+.PHONY: build run cluster test fuzz soak bench lint format install package configure clean
 
 build: configure
-	@$(COMPILE) weir weir_library weir-s4 weir-bench
+	@$(COMPILE) weir weir_manual weir_library weir-s4 weir-bench
 
 run: configure
 	@$(COMPILE) weir
@@ -22,6 +22,18 @@ test: configure
 	@tools/setup.sh test
 	@$(COMPILE) all
 	ctest --preset $(PRESET) --parallel $$(nproc)
+
+# Each parser for ten minutes; or some, for less: make fuzz ONLY="csv json" DURATION=60
+fuzz:
+	@tools/setup.sh fuzz
+	@test -f build/fuzz/build.ninja || cmake --preset fuzz
+	@cmake --build --preset fuzz --parallel $$(nproc) --target weir-fuzz
+	tools/fuzz.sh $(or $(DURATION),600) $(ONLY)
+
+soak: configure
+	@tools/setup.sh test
+	@$(COMPILE) weir
+	WEIR=$(BUILD)/bin/weir build/venv/bin/python -B tests/services/soak.py $(or $(DURATION),1800)
 
 # One workload, or a part of one: make bench ONLY="race --part nexmark --engine weir --quick"
 ifdef ONLY

@@ -1,5 +1,16 @@
+add_library(weir_fuzz_targets STATIC fuzz/binary_targets.cpp fuzz/sample_rows.cpp fuzz/text_targets.cpp)
+target_include_directories(weir_fuzz_targets PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(weir_fuzz_targets PUBLIC weir_cluster)
+set_source_files_properties(fuzz/findings_test.cpp PROPERTIES COMPILE_DEFINITIONS
+                            WEIR_FINDINGS="${CMAKE_CURRENT_SOURCE_DIR}/fuzz/findings")
+# It links only with WEIR_FUZZ, and is otherwise there for the linter.
+add_executable(weir-fuzz EXCLUDE_FROM_ALL fuzz/main.cpp)
+target_link_libraries(weir-fuzz PRIVATE weir_fuzz_targets)
+target_link_options(weir-fuzz PRIVATE -fsanitize=fuzzer)
+
 file(GLOB sources CONFIGURE_DEPENDS engine/*.cpp elements/*.cpp node/*.cpp cluster/*.cpp)
-weir_tests(simulated_jobs SOURCES ${sources} USES weir_api weir_cluster PkgConfig::zstd)
+weir_tests(simulated_jobs SOURCES ${sources} fuzz/findings_test.cpp
+           USES weir_fuzz_targets weir_api weir_cluster PkgConfig::zstd)
 target_include_directories(simulated_jobs_test PRIVATE ${PROJECT_SOURCE_DIR})
 set_source_files_properties(engine/stored_state_test.cpp PROPERTIES COMPILE_DEFINITIONS
                             WEIR_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
@@ -19,7 +30,8 @@ add_test(NAME command_line COMMAND ${Python3_EXECUTABLE} -B -m unittest discover
                                    -s ${CMAKE_CURRENT_SOURCE_DIR} -p "cli*_test.py")
 add_test(NAME random_queries COMMAND ${Python3_EXECUTABLE} -B
                                      ${CMAKE_CURRENT_SOURCE_DIR}/random_queries_test.py)
-set_tests_properties(command_line random_queries PROPERTIES ENVIRONMENT WEIR=$<TARGET_FILE:weir>)
+set_tests_properties(command_line random_queries PROPERTIES ENVIRONMENT
+                     "WEIR=$<TARGET_FILE:weir>;WEIR_SANITIZE=${WEIR_SANITIZE}")
 
 add_test(NAME installed COMMAND ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/installed_test.py)
 set(flags "-O1 -Wall -Werror")

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs what is missing to build; or for `test`, `lint` or `services`.
+# Installs what is missing to build; or for `test`, `lint`, `fuzz` or `services`.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -47,6 +47,7 @@ case ${1:-build} in
     install_packages tools/packages.txt
     install_node
     ;;
+  fuzz) install_packages tools/packages.txt <(printf '%s\n' libclang-rt-19-dev llvm-19) ;;
   services) install_packages tools/service_packages.txt ;;
   test)
     install_packages tools/packages.txt tools/service_packages.txt tools/test_packages.txt
@@ -59,7 +60,7 @@ case ${1:-build} in
     install_python_tools
     ;;
   *)
-    echo "usage: $0 [build|test|lint|services]" >&2
+    echo "usage: $0 [build|test|lint|fuzz|services]" >&2
     exit 2
     ;;
 esac
