@@ -8,16 +8,9 @@
 
 #include "base/options.h"
 #include "formats/key_store.h"
+#include "formats/registry/registry_url.h"
 
 namespace weir {
-
-struct RegistryUrl {
-  bool is_https = false;
-  std::string host;
-  int port = 0;
-  std::string path;       // With no slash at its end.
-  std::string user_info;  // "user:password", if it is to be used.
-};
 
 // How to reach a schema registry.
 struct RegistryOptions {
