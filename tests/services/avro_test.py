@@ -201,10 +201,20 @@ class RegistryTest(FormatTest):
     def test_a_job_waits_for_a_registry_that_fails(self):
         self.registry.failure = 503
         weir = self.start(self.query({}))
-        weir.wait_for_message("status 503")
+        weir.wait_for_message("status 503: as the test asked")
         self.registry.failure = None
         self.assertEqual(weir.finish().rows(), [{"n": 7}])
         self.assertEqual(weir.errors().count("status 503"), 1)
+
+    def test_a_server_that_is_no_registry_stops_the_job_and_makes_no_dead_letter(self):
+        dead = self.kafka.topic()
+        topic = self.topic_with([self.registry.encode(NUMBER, {"n": 7})])
+        sql = self.sink("record BYTES", dead, {"format": "raw"})
+        sql += self.source("n INT", topic, self.avro() | {"dead-letter.table": "output"})
+        for status in (404, 501):
+            self.registry.failure = status
+            self.assertIn(f"answers with status {status}", self.error(sql + "SELECT * FROM input"))
+        self.assertEqual(self.kafka.consume(dead), [])
 
     def test_the_next_url_is_tried(self):
         with Registry() as broken:

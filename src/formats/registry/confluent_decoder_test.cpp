@@ -201,6 +201,18 @@ TEST(Avro, FollowsReferences) {
       HasSubstr("0+I[+I[A]] 1: the message's schema, with id 2, refers to version 2 of 'z'"));
 }
 
+TEST(Avro, BlamesAMessageOnlyIfTheRegistryItselfLacksItsSchema) {
+  const Schema record = {{"v", kInt}};
+  const auto read_after = [&](const std::string& body) {
+    FakeRegistry registry;
+    registry.replies["/schemas/ids/1"] = {404, body};
+    return read(*registry.format(record), record, {FakeRegistry::header(1)});
+  };
+  EXPECT_THAT(read_after(R"({"error_code":40403})"), HasSubstr("is not in the schema registry"));
+  for (const char* body : {"", "404 page not found", R"({"error_code":404})", "[40403]"})
+    EXPECT_THROW(read_after(body), RunError) << body;
+}
+
 TEST(Avro, FetchesASchemaOnceForAllDecoders) {
   FakeRegistry registry;
   const Schema record = {{"v", kInt}};

@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 #include <httplib.h>
+#include <nlohmann/json.hpp>
 
 #include "base/text.h"
 #include "base/unavailable.h"
@@ -13,9 +14,19 @@ namespace weir {
 namespace {
 
 constexpr size_t kMostReplyBytes = 8 << 20;
+constexpr size_t kLongestExplanation = 600;
 constexpr const char* kContentType = "application/vnd.schemaregistry.v1+json";
 
-bool asks_for_patience(int status) { return status >= 500 || status == 408 || status == 429; }
+// 501 and 505 say that the server will never understand the request.
+bool asks_for_patience(int status) {
+  return (status >= 500 && status != 501 && status != 505) || status == 408 || status == 429;
+}
+
+// Null if there is none.
+nlohmann::json member_of(const std::string& body, const char* key) {
+  nlohmann::json all = nlohmann::json::parse(body, nullptr, false);
+  return all.is_object() ? std::move(all[key]) : nlohmann::json();
+}
 
 // What OpenSSL tells only through callbacks.
 struct TlsTrouble {
@@ -85,7 +96,8 @@ class HttpLink final : public RegistryLink {
     }
     reply.status = result->status;
     if (asks_for_patience(reply.status)) {
-      throw Unavailable(fmt::format("{} answers with status {}", options_.name, reply.status),
+      throw Unavailable(fmt::format("{} answers with status {}{}", options_.name, reply.status,
+                                    reply.explanation()),
                         "see the registry's log");
     }
     return reply;
@@ -176,6 +188,18 @@ class HttpLink final : public RegistryLink {
 };
 
 }  // namespace
+
+bool RegistryReply::is_not_found() const {
+  if (status != 404) return false;
+  const nlohmann::json code = member_of(body, "error_code");
+  return code.is_number_integer() && code.get<int64_t>() / 100 == 404;
+}
+
+std::string RegistryReply::explanation() const {
+  const nlohmann::json message = member_of(body, "message");
+  if (!message.is_string()) return {};
+  return ": " + printable(message.get<std::string>().substr(0, kLongestExplanation));
+}
 
 std::unique_ptr<RegistryLink> make_http_link(const RegistryOptions& options) {
   return std::make_unique<HttpLink>(options);

@@ -8,6 +8,12 @@
 namespace weir {
 
 struct RegistryReply {
+  // Whether the registry itself says that it lacks what was asked for. A proxy or a wrong path
+  // gives status 404 too, and that tells nothing about a schema.
+  bool is_not_found() const;
+  // ": " and the registry's own words, or nothing.
+  std::string explanation() const;
+
   int status = 0;
   std::string body;
 };

@@ -15,7 +15,6 @@ using Json = nlohmann::json;
 
 constexpr size_t kMostCachedSchemas = 1000;
 constexpr size_t kMostReferences = 200;
-constexpr size_t kLongestExplanation = 600;
 // An id that is unknown now may be given out later.
 constexpr std::chrono::seconds kProblemLifetime(10);
 
@@ -83,12 +82,12 @@ class Requests {
     if (reply.status == 409) {
       throw RunError(
           fmt::format("{} finds the table's schema incompatible with those of the subject {}{}",
-                      options_.name, named, explanation(reply)),
+                      options_.name, named, reply.explanation()),
           fmt::format("declare the columns as that subject has them, give its schema in "
                       "'{0}schema', or set another '{0}subject'",
                       options_.option_prefix));
     }
-    if (reply.status == 404 && !options_.registers_schemas) {
+    if (reply.is_not_found() && !options_.registers_schemas) {
       throw RunError(
           fmt::format("{} does not have the table's schema under the subject {}", options_.name,
                       named),
@@ -103,7 +102,7 @@ class Requests {
  private:
   std::optional<Json> get(const std::string& path) {
     const RegistryReply reply = link_.request(path, "");
-    if (reply.status == 404) return std::nullopt;
+    if (reply.is_not_found()) return std::nullopt;
     return body_of(reply, "read a schema");
   }
 
@@ -148,17 +147,12 @@ class Requests {
           "grant it that right in the registry");
     }
     if (reply.status == 422) {
-      throw RunError(fmt::format("{} refuses to {}{}", options_.name, purpose, explanation(reply)),
+      throw RunError(fmt::format("{} refuses to {}{}", options_.name, purpose, reply.explanation()),
                      "correct the schema or the subject, or the subject's mode in the registry");
     }
     throw RunError(fmt::format("{} answers with status {} when asked to {}", options_.name,
                                reply.status, purpose),
                    fmt::format("check '{}url'", options_.option_prefix));
-  }
-
-  static std::string explanation(const RegistryReply& reply) {
-    const auto message = text_of(Json::parse(reply.body, nullptr, false), "message");
-    return message ? ": " + printable(message->substr(0, kLongestExplanation)) : "";
   }
 
   [[noreturn]] void reject_reply() const {
