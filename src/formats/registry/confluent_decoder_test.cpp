@@ -187,7 +187,7 @@ TEST(Avro, ReadsABareValueIntoTheOnlyColumn) {
 TEST(Avro, FollowsReferences) {
   FakeRegistry registry;
   const auto refers_to = [](std::string_view subject) {
-    return fmt::format(R"(,"references":[{{"name":"x","subject":"{}","version":2}}])", subject);
+    return fmt::format(R"(,"references":[{{"name":"{0}","subject":"{0}","version":2}}])", subject);
   };
   registry.replies["/subjects/a%2Fb/versions/2"] = FakeRegistry::reply_with(
       avro_record(R"({"name":"s","type":"e"})", "shop.Item"), refers_to("c"));
@@ -211,6 +211,41 @@ TEST(Avro, BlamesAMessageOnlyIfTheRegistryItselfLacksItsSchema) {
   EXPECT_THAT(read_after(R"({"error_code":40403})"), HasSubstr("is not in the schema registry"));
   for (const char* body : {"", "404 page not found", R"({"error_code":404})", "[40403]"})
     EXPECT_THROW(read_after(body), RunError) << body;
+}
+
+TEST(Avro, TakesTheFirstReferenceOfEachName) {
+  FakeRegistry registry;
+  const auto suits = [](std::string_view symbols) {
+    return FakeRegistry::reply_with(
+        fmt::format(R"({{"type":"enum","name":"e","symbols":[{}]}})", symbols));
+  };
+  registry.replies["/subjects/e/versions/1"] = suits(R"("OLD")");
+  registry.replies["/subjects/e/versions/2"] = suits(R"("NEW","OLD")");
+  registry.replies["/subjects/box/versions/1"] =
+      FakeRegistry::reply_with(avro_record(R"({"name":"s","type":"e"})", "box"),
+                               R"(,"references":[{"name":"e","subject":"e","version":1}])");
+  const std::string header = registry.add(
+      avro_record(R"({"name":"v","type":"e"},{"name":"b","type":"box"})"),
+      R"(,"references":[{"name":"e","subject":"e","version":2},{"name":"box","subject":"box","version":1}])");
+  const Schema record = {{"v", kText}, {"b", Type::row({{"s", kText}})}};
+  EXPECT_EQ(read(*registry.format(record), record, {header + "\0\0"s}), "0+I[NEW, +I[NEW]] ");
+}
+
+TEST(Avro, LooksForAReferenceInTheContextOfItsReferrer) {
+  FakeRegistry registry;
+  const auto refers_to = [](std::string_view name, std::string_view subject) {
+    return fmt::format(R"(,"references":[{{"name":"{}","subject":"{}","version":1}}])", name,
+                       subject);
+  };
+  registry.replies["/subjects/%3A.a%3Aouter/versions/1"] = FakeRegistry::reply_with(
+      avro_record(R"({"name":"i","type":"inner"})", "outer"), refers_to("inner", ":.b:inner"));
+  registry.replies["/subjects/%3A.b%3Ainner/versions/1"] = FakeRegistry::reply_with(
+      avro_record(R"({"name":"s","type":"e"})", "inner"), refers_to("e", "suit"));
+  registry.replies["/subjects/%3A.b%3Asuit/versions/1"] = FakeRegistry::reply_with(kSuit);
+  const std::string header = registry.add(
+      avro_record_of(R"("outer")"), R"(,"subject":":.a:t-value")" + refers_to("outer", "outer"));
+  const Schema record = {{"v", Type::row({{"i", Type::row({{"s", kText}})}})}};
+  EXPECT_EQ(read(*registry.format(record), record, {header + "\2"}), "0+I[+I[+I[B]]] ");
 }
 
 TEST(Avro, FetchesASchemaOnceForAllDecoders) {

@@ -28,6 +28,12 @@ std::string subject_path(std::string_view subject) {
   return path;
 }
 
+// A subject that names no context, as ":.sales:orders" does, is in that of the one referring to it.
+std::string in_context_of(std::string_view referrer, const std::string& subject) {
+  if (subject.starts_with(":.") || !referrer.starts_with(":.")) return subject;
+  return std::string(referrer.substr(0, referrer.find(':', 1) + 1)) + subject;
+}
+
 std::optional<std::string> text_of(const Json& object, const char* key) {
   const auto found = object.find(key);
   if (found == object.end() || !found->is_string()) return std::nullopt;
@@ -62,7 +68,7 @@ class Requests {
       return problem(fmt::format("is {}, not Avro", printable(quote(kind))),
                      "have its producer write Avro or plain JSON");
     }
-    if (const auto missing = gather(*reply))
+    if (const auto missing = gather(*reply, text_of(*reply, "subject").value_or("")))
       return problem(*missing, "register the schemas that it refers to");
     try {
       const auto references = std::span(texts_).first(texts_.size() - 1);
@@ -106,26 +112,30 @@ class Requests {
     return body_of(reply, "read a schema");
   }
 
-  // Adds the schema's text after those of all that it refers to, or says why it cannot.
-  std::optional<std::string> gather(const Json& schema) {
+  // Adds the schema's text after those of all that it refers to, or says why it cannot. Of several
+  // references with one name the first counts throughout, as it did for the writer.
+  std::optional<std::string> gather(const Json& schema, const std::string& own_subject) {
     const auto references = schema.find("references");
     for (size_t i = 0;
          references != schema.end() && references->is_array() && i < references->size(); ++i) {
-      const auto subject = text_of((*references)[i], "subject");
-      if (!subject) reject_reply();
-      const auto number = count_of((*references)[i], "version");
-      const std::string version = number ? std::to_string(*number) : "latest";
-      const std::string path = fmt::format("{}/versions/{}", subject_path(*subject), version);
-      if (!seen_.insert(path).second) continue;
-      if (seen_.size() > kMostReferences)
+      const Json& reference = (*references)[i];
+      const auto name = text_of(reference, "name");
+      const auto given_subject = text_of(reference, "subject");
+      if (!name || !given_subject) reject_reply();
+      if (!names_.insert(*name).second) continue;
+      if (names_.size() > kMostReferences)
         return fmt::format("refers to more than {} others", kMostReferences);
+      const std::string subject = in_context_of(own_subject, *given_subject);
+      const auto number = count_of(reference, "version");
+      const std::string version = number ? std::to_string(*number) : "latest";
+      const std::string path = fmt::format("{}/versions/{}", subject_path(subject), version);
       auto referred = get(path);
       if (!referred) referred = get(path + "?deleted=true");
       if (!referred) {
         return fmt::format("refers to version {} of {}, which is not in {}", version,
-                           printable(quote(*subject)), options_.name);
+                           printable(quote(subject)), options_.name);
       }
-      if (auto missing = gather(*referred)) return missing;
+      if (auto missing = gather(*referred, subject)) return missing;
     }
     auto text = text_of(schema, "schema");
     if (!text) reject_reply();
@@ -162,7 +172,7 @@ class Requests {
 
   RegistryLink& link_;
   const RegistryOptions& options_;
-  std::set<std::string> seen_;
+  std::set<std::string> names_;  // Of the references so far.
   std::vector<std::string> texts_;
 };
 
