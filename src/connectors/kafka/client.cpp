@@ -64,14 +64,6 @@ void meter_threads(rd_kafka_conf_t* conf, ThreadMeter& threads) {
   rd_kafka_conf_interceptor_add_on_new(conf, "meter", on_new, &threads);
 }
 
-// "Broker: Topic authorization failed" gives "topic authorization failed".
-std::string describe(rd_kafka_resp_err_t code) {
-  std::string text = rd_kafka_err2str(code);
-  if (text.starts_with("Broker: ") || text.starts_with("Local: "))
-    text.erase(0, text.find(' ') + 1);
-  return ascii_lower(text.substr(0, 1)) + text.substr(1);
-}
-
 std::string hint_for(rd_kafka_resp_err_t code) {
   switch (code) {
     case RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED:
@@ -84,6 +76,16 @@ std::string hint_for(rd_kafka_resp_err_t code) {
 }
 
 }  // namespace
+
+std::string plain_reason(std::string_view reason) {
+  for (const std::string_view noise : {"Broker: ", "Local: "}) {
+    if (reason.starts_with(noise)) reason.remove_prefix(noise.size());
+  }
+  const size_t capitals = reason.size() > 1 && reason[1] >= 'a' ? 1 : 0;
+  return printable(ascii_lower(reason.substr(0, capitals)).append(reason.substr(capitals)));
+}
+
+std::string describe(rd_kafka_resp_err_t code) { return plain_reason(rd_kafka_err2str(code)); }
 
 bool is_passing(rd_kafka_resp_err_t code) {
   switch (code) {
@@ -225,22 +227,10 @@ int KafkaClient::timeout_ms() const {
 }
 
 void KafkaClient::check(rd_kafka_resp_err_t code, std::string_view doing) {
-  if (code != RD_KAFKA_RESP_ERR_NO_ERROR) raise(code, is_passing(code), doing, describe(code));
-}
-
-void KafkaClient::check(rd_kafka_error_t* error, std::string_view doing) {
-  const Owned<rd_kafka_error_t, rd_kafka_error_destroy> owned(error);
-  if (!error) return;
-  raise(rd_kafka_error_code(error), rd_kafka_error_is_retriable(error) != 0, doing,
-        table_->properties.scrub(rd_kafka_error_string(error)));
-}
-
-void KafkaClient::raise(rd_kafka_resp_err_t code, bool may_pass, std::string_view doing,
-                        std::string reason) {
+  if (code == RD_KAFKA_RESP_ERR_NO_ERROR) return;
   poll();
-  if (!may_pass) {
-    throw RunError(fmt::format("cannot {}: {}", doing, reason), hint_for(code), {}, table_->span);
-  }
+  const std::string message = fmt::format("cannot {}: {}", doing, describe(code));
+  if (!is_passing(code)) throw RunError(message, hint_for(code), {}, table_->span);
   const std::lock_guard lock(mutex_);
   // The client gives its own codes, which say little, when it has no broker to ask.
   if (code < RD_KAFKA_RESP_ERR__END && connection_fault_) {
@@ -252,7 +242,7 @@ void KafkaClient::raise(rd_kafka_resp_err_t code, bool may_pass, std::string_vie
         "no broker answers",
         was_answered_ ? "" : "if one is up, check its address and 'properties.security.protocol'");
   }
-  throw Unavailable(fmt::format("cannot {}: {}", doing, reason));
+  throw Unavailable(message);
 }
 
 KafkaClient::Metadata KafkaClient::fetch_metadata(rd_kafka_topic_t* topic) {

@@ -64,8 +64,6 @@ class KafkaClient {
   // Unless `code` is no error, polls, and then throws Unavailable if a later try may succeed and
   // otherwise RunError. `doing` follows "cannot": "read topic 'trades'".
   void check(rd_kafka_resp_err_t code, std::string_view doing);
-  // The same for the result of a call that gives an error object, which it destroys.
-  void check(rd_kafka_error_t* error, std::string_view doing);
 
   // These ask a broker, block for a few seconds at most, and throw as check() does. A producer's
   // question makes the topic, if the brokers allow that.
@@ -81,8 +79,6 @@ class KafkaClient {
 
   Metadata fetch_metadata(rd_kafka_topic_t* topic);
   void note_error(rd_kafka_resp_err_t code, const char* reason);
-  [[noreturn]] void raise(rd_kafka_resp_err_t code, bool may_pass, std::string_view doing,
-                          std::string reason);
 
   std::shared_ptr<const KafkaTable> table_;
   std::function<void(const std::string&)> warn_;
@@ -96,6 +92,10 @@ class KafkaClient {
   int timeouts_ = 0;
   bool was_answered_ = false;  // So its address and protocol are right.
 };
+
+// The client's own words, fit for a message: "Broker: Not leader" gives "not leader".
+std::string plain_reason(std::string_view reason);
+std::string describe(rd_kafka_resp_err_t code);
 
 // Whether a request that failed so may succeed later.
 bool is_passing(rd_kafka_resp_err_t code);

@@ -48,7 +48,7 @@ void GroupCommits::send() {
   for (size_t i = 0; i < offered->offsets.size(); ++i) list->elems[i].offset = offered->offsets[i];
   const auto code =
       rd_kafka_commit_queue(client_.handle(), list.get(), answers_.get(), nullptr, nullptr);
-  if (code != RD_KAFKA_RESP_ERR_NO_ERROR) return warn(rd_kafka_err2str(code));
+  if (code != RD_KAFKA_RESP_ERR_NO_ERROR) return warn(describe(code));
   in_flight_ = std::move(offered);
 }
 
@@ -68,7 +68,7 @@ void GroupCommits::await_answer(int timeout_ms) {
   } else if (code == RD_KAFKA_RESP_ERR_UNKNOWN_MEMBER_ID) {
     warn("other consumers are members of the group", "give the table a group of its own");
   } else {
-    warn(rd_kafka_err2str(code));
+    warn(describe(code));
   }
 }
 

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "base/text.h"
-
 namespace weir {
 namespace {
 
@@ -75,15 +73,6 @@ std::string producer_hint(rd_kafka_resp_err_t code, bool is_transactional) {
     return "without 'properties.delivery.timeout.ms', a sink waits as long as it takes";
   }
   return "run again; with --state, the job goes on from its last checkpoint";
-}
-
-std::string plain_reason(std::string_view reason, const KafkaTable& table) {
-  std::string text = table.properties.scrub(std::string(reason));
-  for (const std::string_view noise : {"Broker: ", "Local: "}) {
-    if (text.starts_with(noise)) text.erase(0, noise.size());
-  }
-  const bool is_word = text.size() > 1 && text[1] >= 'a';
-  return printable(is_word ? ascii_lower(text.substr(0, 1)) + text.substr(1) : text);
 }
 
 }  // namespace weir

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <string>
-#include <string_view>
 
 #include "connectors/kafka/client.h"
 
@@ -13,7 +12,5 @@ bool is_lasting(rd_kafka_resp_err_t code);
 // Whether that is for what they hold.
 bool refuses_records(rd_kafka_resp_err_t code);
 std::string producer_hint(rd_kafka_resp_err_t code, bool is_transactional);
-// The client's own words, fit for a message.
-std::string plain_reason(std::string_view reason, const KafkaTable& table);
 
 }  // namespace weir

@@ -278,7 +278,8 @@ void SinkProducer::fail_to_write(const Failure& failure) {
 
 void SinkProducer::fail(rd_kafka_resp_err_t code, std::string_view doing, std::string_view reason) {
   const KafkaTable& table = *context_.table;
-  std::string message = fmt::format("cannot {}: {}", doing, plain_reason(reason, table));
+  std::string message = fmt::format("cannot {}: {}", doing,
+                                    plain_reason(table.properties.scrub(std::string(reason))));
   std::string hint = producer_hint(code, is_transactional_);
   if (is_transactional_ && !is_lasting(code))
     throw Unavailable(std::move(message), std::move(hint));

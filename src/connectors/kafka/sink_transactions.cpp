@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "connectors/kafka/offsets.h"
 #include "connectors/kafka/option_list.h"
 #include "connectors/kafka/sink_faults.h"
 #include "connectors/kafka/sink_producer.h"
@@ -32,13 +33,12 @@ TopicName first_topic(const std::string& written, const Span& span) {
 }
 
 // A call that finds no coordinator only times out. The reason comes as if it were a record.
-void check_group(KafkaClient& reader, const KafkaTable& table, const std::string& doing) {
+void check_group(KafkaClient& reader, const std::string& doing) {
   while (const Owned<rd_kafka_message_t, rd_kafka_message_destroy> report{
       rd_kafka_consumer_poll(reader.handle(), 0)}) {
     if (!is_lasting(report->err)) continue;
-    throw RunError(
-        fmt::format("cannot {}: {}", doing, plain_reason(rd_kafka_err2str(report->err), table)),
-        producer_hint(report->err, true));
+    throw RunError(fmt::format("cannot {}: {}", doing, describe(report->err)),
+                   producer_hint(report->err, true));
   }
 }
 
@@ -82,9 +82,8 @@ class KafkaTransactions final : public Transactions {
 
  private:
   PartitionList marked_partition() const {
-    PartitionList list(rd_kafka_topic_partition_list_new(1));
-    rd_kafka_topic_partition_list_add(list.get(), topic_.name.c_str(), 0);
-    return list;
+    const TopicPartition first{topic_, 0};
+    return make_partition_list({&first, 1});
   }
 
   void send_marker(const Marker& marker) {
@@ -121,7 +120,7 @@ class KafkaTransactions final : public Transactions {
       try {
         reader.partition_count(topic_);
         const auto code = rd_kafka_committed(reader.handle(), list.get(), reader.timeout_ms());
-        if (code == RD_KAFKA_RESP_ERR__TIMED_OUT) check_group(reader, *context_.table, doing);
+        if (code == RD_KAFKA_RESP_ERR__TIMED_OUT) check_group(reader, doing);
         reader.check(code ? code : place.err, doing);
         break;
       } catch (const Unavailable& cause) {
