@@ -1,6 +1,7 @@
 #include "connectors/kafka/offsets.h"
 
 #include <algorithm>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -82,7 +83,7 @@ std::vector<int64_t> OffsetResolver::starts() {
     case Kind::Specific: break;
   }
   std::vector<int64_t> others(partitions.size(), -1);
-  if (options.has_group && rule.offsets.size() < partitions.size()) {
+  if (options.has_group && rule.offsets.size() < table_partitions) {
     others = committed_offsets(client, partitions);
   }
   for (size_t i = 0; i < others.size(); ++i) others[i] = others[i] < 0 ? firsts[i] : others[i];
@@ -134,13 +135,13 @@ std::vector<int64_t> OffsetResolver::from_group() {
 std::vector<int64_t> OffsetResolver::specific(const OffsetRule& rule,
                                               std::vector<int64_t> others) const {
   for (const auto& [number, offset] : rule.offsets) {
-    const auto found = std::ranges::find(partitions, number, &TopicPartition::number);
-    if (found == partitions.end()) {
+    if (std::cmp_greater_equal(number, table_partitions)) {
       throw RunError(fmt::format("an offset is given for partition {}, but the topic has only {}",
-                                 number, partitions.size()),
+                                 number, table_partitions),
                      "partitions are counted from 0", {}, rule.span);
     }
-    others[found - partitions.begin()] = offset;
+    const auto own = std::ranges::find(partitions, number, &TopicPartition::number);
+    if (own != partitions.end()) others[own - partitions.begin()] = offset;
   }
   return others;
 }

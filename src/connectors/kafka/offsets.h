@@ -27,6 +27,7 @@ std::vector<int64_t> end_offsets(KafkaClient& client, Partitions partitions);
 struct OffsetResolver {
   KafkaClient& client;
   const KafkaSourceOptions& options;
+  size_t table_partitions;  // With those of other readers.
   Partitions partitions;
   std::span<const int64_t> firsts;
   std::span<const int64_t> ends;

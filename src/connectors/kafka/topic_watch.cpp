@@ -196,7 +196,7 @@ void TopicWatch::place(const std::vector<TopicPartition>& fresh) {
   const KafkaSourceOptions& options = reading_.options;
   const std::vector<int64_t> firsts = first_offsets(client_, partitions);
   const std::vector<int64_t> ends = end_offsets(client_, partitions);
-  OffsetResolver resolver{client_, options, partitions, firsts, ends};
+  OffsetResolver resolver{client_, options, fresh.size(), partitions, firsts, ends};
   const std::vector<int64_t> starts = decisions_.has_started ? firsts : resolver.starts();
   std::vector<int64_t> stops;
   if (options.stop && !decisions_.stops) stops = resolver.stops();
