@@ -1,14 +1,18 @@
-"""A relay in front of a plaintext broker, to watch one client's requests and to lose some."""
+"""A relay in front of a plaintext broker, to watch requests and to lose or forge answers."""
 
 import socket
 import threading
 from collections import Counter
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Self
 
 HOST = "127.0.0.1"
 PRODUCE, FETCH, METADATA, FIND_COORDINATOR, INIT_PRODUCER_ID = 0, 1, 3, 10, 22
-END_TRANSACTION, COMMIT_MARKER = 26, 28
+LIST_OFFSETS, API_VERSIONS, END_TRANSACTION, COMMIT_MARKER = 2, 18, 26, 28
+# Versions with no varints and no topic ids, whose layout a forger can count on.
+PLAIN_VERSIONS = {FETCH: 11, LIST_OFFSETS: 2, METADATA: 4}
+Forger = Callable[[int, bytes, bytes], bytes]
 
 
 def read_frame(connection: socket.socket) -> bytes:
@@ -22,8 +26,19 @@ def read_frame(connection: socket.socket) -> bytes:
     return head + exactly(int.from_bytes(head))
 
 
+def with_plain_versions(answer: bytes) -> bytes:
+    """Lowers what version 3 of ApiVersions offers."""
+    edited = bytearray(answer)
+    for at in range(11, 11 + 7 * (answer[10] - 1), 7):
+        if most := PLAIN_VERSIONS.get(int.from_bytes(answer[at : at + 2])):
+            edited[at + 4 : at + 6] = most.to_bytes(2)
+    return bytes(edited)
+
+
 class KafkaProxy:
-    def __init__(self, broker: str) -> None:
+    def __init__(self, broker: str, forge: Forger | None = None) -> None:
+        """`forge` gets an API key, a request and its answer's body, and gives the body to send."""
+        self.forge = forge
         self.broker_port = int(broker.rpartition(":")[2])
         self.listener = socket.create_server((HOST, 0))
         self.port: int = self.listener.getsockname()[1]
@@ -112,6 +127,11 @@ class KafkaProxy:
         if api in (METADATA, FIND_COORDINATOR):
             own, brokers = (HOST.encode() + p.to_bytes(4) for p in (self.port, self.broker_port))
             answer = answer.replace(brokers, own)
+        if self.forge and api == API_VERSIONS:
+            answer = with_plain_versions(answer)
+        elif self.forge:
+            body = answer[4:8] + self.forge(api, request, answer[8:])
+            answer = len(body).to_bytes(4) + body
         client.sendall(answer)
 
     def spring_if(self, moment: tuple[int, bool]) -> None:

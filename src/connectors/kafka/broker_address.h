@@ -11,6 +11,9 @@ namespace weir {
 struct BrokerAddress {
   // Blocks. Leaves `resolved` null if the name is not known.
   void resolve();
+  bool operator==(const BrokerAddress& other) const {
+    return host == other.host && port == other.port;
+  }
   bool operator<(const BrokerAddress& other) const {
     return std::tie(host, port) < std::tie(other.host, other.port);
   }

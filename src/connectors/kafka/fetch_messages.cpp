@@ -8,7 +8,7 @@ namespace weir {
 namespace {
 
 constexpr int16_t kFetchApi = 1;
-constexpr int16_t kFetchVersion = 11;
+constexpr int16_t kFetchVersion = 10;
 
 void put_string(std::string& out, std::string_view text) {
   put_big_endian(out, static_cast<int16_t>(text.size()));
@@ -46,7 +46,6 @@ FetchedPartition read_partition(WireReader& in, std::string_view topic, bool rea
   in.number<int64_t>();  // Where the log starts.
   for (auto count = in.number<int32_t>(); count > 0; --count)
     fetched.aborted.push_back({in.number<int64_t>(), in.number<int64_t>()});
-  in.number<int32_t>();  // A nearer replica, which is named only to a client with a rack.
   fetched.batches = in.nullable(in.number<int32_t>()).value_or("");
   return fetched;
 }
@@ -69,7 +68,6 @@ std::string fetch_request(const FetchSettings& settings, int32_t number,
   put_big_endian<int32_t>(body, -1);  // and none is wanted.
   put_topics(body, settings, places);
   put_big_endian<int32_t>(body, 0);  // No topics to forget.
-  put_string(body, "");              // No rack.
   std::string request;
   put_big_endian(request, static_cast<int32_t>(body.size()));
   return request + body;

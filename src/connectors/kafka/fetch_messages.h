@@ -6,7 +6,9 @@
 #include <string_view>
 #include <vector>
 
-// Version 11 of Kafka's Fetch, which brokers speak from 2.3 on, with no session.
+// Version 10 of Kafka's Fetch, which brokers speak from 2.1 on, with no session. It is the last
+// that only a leader serves: with a later one, nothing would show that the broker is now a
+// follower.
 namespace weir {
 
 struct FetchSettings {

@@ -202,7 +202,7 @@ void Fetcher::drain() {
   }
 }
 
-// Also ends the detours that are over.
+// Also ends the detours that are over, and begins those that no error calls for.
 void Fetcher::tend_client() {
   client_.poll();
   const int64_t now_ns = reading_.clock.steady_ns();
@@ -212,7 +212,22 @@ void Fetcher::tend_client() {
     const bool is_over =
         lane.is_fetching && !lane.leader && lane.client_reads && now_ns >= lane.direct_again_ns;
     if (is_over && leaders_.are_known(lane.feed->partition().topic)) interrupt(lane);
+    if (has_former_leader(lane)) {
+      stop(lane);
+      hand_to_client(lane);
+    }
   }
+}
+
+// A broker that is cut off from its cluster does not learn that it was replaced, and goes on saying
+// that there is nothing new. The watch then knows of more than it does.
+bool Fetcher::has_former_leader(const Lane& lane) {
+  const bool is_in_doubt = lane.is_fetching && lane.leader &&
+                           lane.position.offset >= lane.direct_end &&
+                           lane.feed->unread_offsets() > 0;
+  if (!is_in_doubt || !leaders_.are_known(lane.feed->partition().topic)) return false;
+  const std::optional<BrokerAddress> leader = leaders_.of(lane.feed->partition());
+  return leader && leader != lane.leader;
 }
 
 // Null if the lane is gone, or drops what comes.
@@ -255,15 +270,12 @@ void Fetcher::on_fetched(const LaneKey& key, int64_t offset, int64_t end) {
   flush(end);
 }
 
-// What comes back under this name may be another topic, or lack the newest records.
 void Fetcher::on_trouble(const LaneKey& key) {
   turn_to(key);
   flush();
   Lane& lane = lanes_.at(key);
   lane.is_fetching = false;
-  lane.must_verify = true;
-  begin_detour(lane);
-  interrupt(lane);
+  hand_to_client(lane);
 }
 
 void Fetcher::take(Lane& lane, std::span<const RecordView> records) {
@@ -384,6 +396,13 @@ void Fetcher::start(Lane& lane) {
   }
   lane.is_fetching = true;
   lane.drops_messages = false;
+}
+
+// What comes back under this name may be another topic, or lack the newest records.
+void Fetcher::hand_to_client(Lane& lane) {
+  lane.must_verify = true;
+  begin_detour(lane);
+  interrupt(lane);
 }
 
 void Fetcher::begin_detour(Lane& lane) {

@@ -64,6 +64,7 @@ class Fetcher final : DirectFetch::Listener {
   void wake() const;
   void drain();
   void tend_client();
+  bool has_former_leader(const Lane& lane);
   void accept(const rd_kafka_message_t& message);
   void accept_event(Lane& lane, const rd_kafka_message_t& event);
   void on_records(const LaneKey& key, std::span<const RecordView> records, int64_t end) override;
@@ -76,6 +77,7 @@ class Fetcher final : DirectFetch::Listener {
   void interrupt(Lane& lane);
   void settle(Lane& lane);
   void start(Lane& lane);
+  void hand_to_client(Lane& lane);
   void begin_detour(Lane& lane);
   void stop(Lane& lane);
   void mend(Lane& lane);
