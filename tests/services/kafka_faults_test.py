@@ -1,5 +1,6 @@
 """Reading from brokers that are stale, slow or confused, as a proxy makes them."""
 
+import signal
 import threading
 
 from kafka_proxy import FETCH, METADATA, KafkaProxy
@@ -42,3 +43,27 @@ class Faults(ReadingTest):
         self.kafka.produce(self.topic, [{"v": 2}])
         self.assertEqual(column(self.await_rows(weir, 2)), [1, 2])
         self.assertEqual(versions, {10}, "a follower would serve a later one")
+
+    def test_a_topic_that_is_made_again_while_it_is_held_back(self):
+        def fill(first):
+            """With more than is fetched ahead."""
+            self.kafka.produce(
+                self.topic, ({"v": first + v, "pad": "x" * 400_000} for v in range(60))
+            )
+
+        fill(2)
+        paced = FROM_START | {"source.rows-per-second": 5}
+        weir = self.start_through(None, paced)
+        fetches = -1
+        while fetches != self.proxy.direct_fetches:
+            fetches = self.proxy.direct_fetches
+            self.await_rows(weir, len(weir.rows()) + 7)
+        weir.process.send_signal(signal.SIGSTOP)
+        self.kafka.admin.delete_topics([self.topic])[self.topic].result()
+        self.kafka.wait_for_partitions(self.topic, 0)
+        self.kafka.topic(name=self.topic)
+        fill(100)
+        weir.process.send_signal(signal.SIGCONT)
+        weir.wait_for(lambda: weir.errors() or column(weir.rows())[-1] >= 100, "the new topic")
+        self.assertLess(column(weir.rows())[-1], 100)
+        self.assertIn("has other records than those that were read", weir.finish(1).errors())

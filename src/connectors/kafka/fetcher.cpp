@@ -36,6 +36,10 @@ constexpr size_t kResponseBytes = 2 << 20;
 constexpr int kPollMs = 100;
 constexpr uint64_t kRing = 1;
 
+// A topic may be made again unnoticed while a partition is stopped. Comparing costs a fetch, which
+// is spared after the short stops of a reader that is only a little slower than its broker.
+constexpr int64_t kUnwatchedNs = 1'000 * kNanosPerMilli;
+
 // Each detour in a row is twice as long.
 constexpr int64_t kFirstDetourMs = 2'000;
 constexpr int kMostDoublings = 7;
@@ -375,7 +379,13 @@ void Fetcher::settle(Lane& lane) {
   if (lane.drops_messages) stop(lane);
   if (lane.trouble != Lane::Trouble::None) mend(lane);
   if (lane.position.offset >= feed.bounds().stop.value_or(INT64_MAX)) feed.close();
-  if (feed.is_closed() || feed.wait_for_room(share_bytes() / 2)) return stop(lane);
+  const int64_t now_ns = reading_.clock.steady_ns();
+  if (feed.is_closed() || feed.wait_for_room(share_bytes() / 2)) {
+    if (!lane.stopped_ns) lane.stopped_ns = now_ns;
+    return stop(lane);
+  }
+  lane.must_verify |=
+      now_ns - std::exchange(lane.stopped_ns, std::nullopt).value_or(now_ns) > kUnwatchedNs;
   if (!lane.is_fetching) start(lane);
 }
 

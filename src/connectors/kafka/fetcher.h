@@ -43,7 +43,8 @@ class Fetcher final : DirectFetch::Listener {
     bool may_skip_ahead = false;  // It starts at whatever is first, and nothing is read yet.
     bool must_verify = false;     // The record that was last read is to be read again and compared.
     bool is_fetching = false;
-    bool drops_messages = false;  // Until it is stopped.
+    std::optional<int64_t> stopped_ns;  // While it waits for room.
+    bool drops_messages = false;        // Until it is stopped.
     enum class Trouble : uint8_t { None, OutOfRange, Replaced } trouble = Trouble::None;
 
     std::optional<BrokerAddress> leader;  // While it is fetched directly.
