@@ -4,7 +4,7 @@ import signal
 import threading
 
 from kafka_proxy import FETCH, METADATA, KafkaProxy
-from kafka_reading import FROM_START, ReadingTest, column
+from kafka_reading import FROM_START, WHOLE, ReadingTest, column
 
 
 class Faults(ReadingTest):
@@ -67,3 +67,27 @@ class Faults(ReadingTest):
         weir.wait_for(lambda: weir.errors() or column(weir.rows())[-1] >= 100, "the new topic")
         self.assertLess(column(weir.rows())[-1], 100)
         self.assertIn("has other records than those that were read", weir.finish(1).errors())
+
+    def test_a_broker_that_knows_nothing_yet_is_waited_for(self):
+        name = len(self.topic).to_bytes(2) + self.topic.encode()
+        no_brokers = bytes(8) + b"\xff" * 6
+        unknown_topic = (1).to_bytes(4) + (3).to_bytes(2) + name + bytes(5)
+
+        def forge_the_topic(api, request, body):
+            is_forged = api == METADATA and name in request and self.is_faulty.is_set()
+            return no_brokers + unknown_topic if is_forged else body
+
+        def forge_all(api, _, body):
+            return no_brokers + bytes(4) if api == METADATA and self.is_faulty.is_set() else body
+
+        self.is_faulty.set()
+        pattern = {"topic": None, "topic-pattern": self.topic}
+        jobs = [
+            self.start_through(forge_the_topic, WHOLE),
+            self.start_through(forge_all, WHOLE | pattern),
+        ]
+        for weir in jobs:
+            weir.wait_for_message("waiting for Kafka")
+        self.is_faulty.clear()
+        for weir in jobs:
+            self.assertEqual(column(weir.finish().rows()), [1])

@@ -101,6 +101,7 @@ bool is_passing(rd_kafka_resp_err_t code) {
     case RD_KAFKA_RESP_ERR__QUEUE_FULL:
     case RD_KAFKA_RESP_ERR__WAIT_COORD:
     case RD_KAFKA_RESP_ERR__WAIT_CACHE:
+    case RD_KAFKA_RESP_ERR__PARTIAL:  // Metadata with nothing in it.
     case RD_KAFKA_RESP_ERR__UNKNOWN_BROKER:
     case RD_KAFKA_RESP_ERR__UNKNOWN_PARTITION:
     case RD_KAFKA_RESP_ERR__UNKNOWN_TOPIC:
@@ -253,6 +254,8 @@ KafkaClient::Metadata KafkaClient::fetch_metadata(rd_kafka_topic_t* topic) {
   const std::lock_guard lock(mutex_);
   connection_fault_.reset();
   was_answered_ = true;
+  // One that is starting knows no topics either, and that does not mean that they are gone.
+  if (metadata->broker_cnt == 0) throw Unavailable("the broker does not know its cluster yet");
   return owned;
 }
 
