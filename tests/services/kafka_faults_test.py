@@ -91,3 +91,17 @@ class Faults(ReadingTest):
         self.is_faulty.clear()
         for weir in jobs:
             self.assertEqual(column(weir.finish().rows()), [1])
+
+    def test_a_fetch_that_fails_for_no_known_cause_is_tried_again(self):
+        def forge(api, _, body):
+            if api != FETCH or not self.is_faulty.is_set():
+                return body
+            error_at = body.index(self.topic.encode()) + len(self.topic) + 8
+            return body[:error_at] + b"\xff\xff" + body[error_at + 2 :]
+
+        self.is_faulty.set()
+        weir = self.start_through(forge, WHOLE)
+        weir.wait_for(lambda: self.proxy.client_fetches > 3, "a few tries")
+        self.is_faulty.clear()
+        self.assertEqual(column(weir.finish().rows()), [1])
+        self.assertEqual(weir.errors().count("Unknown broker error; trying again"), 1)

@@ -34,6 +34,7 @@ constexpr size_t kQueuedBytes = 64 << 20;
 constexpr size_t kResponseBytes = 2 << 20;
 
 constexpr int kPollMs = 100;
+constexpr int64_t kBetweenWarningsNs = kMillisPerMinute * kNanosPerMilli;
 constexpr uint64_t kRing = 1;
 
 // A topic may be made again unnoticed while a partition is stopped. Comparing costs a fetch, which
@@ -328,11 +329,17 @@ void Fetcher::accept_event(Lane& lane, const rd_kafka_message_t& event) {
     if (lane.position.last_read && !std::exchange(lane.must_verify, true)) interrupt(lane);
     return;
   }
-  lane.feed->close(std::make_exception_ptr(
-      RunError(fmt::format("cannot read {} at offset {}: {}", lane.feed->partition().shown(),
-                           lane.position.offset,
-                           reading_.table->properties.scrub(rd_kafka_message_errstr(&event))),
-               {}, {}, reading_.table->span)));
+  const std::string fault = fmt::format(
+      "cannot read {} at offset {}: {}", lane.feed->partition().shown(), lane.position.offset,
+      reading_.table->properties.scrub(rd_kafka_message_errstr(&event)));
+  // A broker gives this for any exception of its own. Nothing else would show that it lasts.
+  if (event.err == RD_KAFKA_RESP_ERR_UNKNOWN) {
+    const int64_t now_ns = reading_.clock.steady_ns();
+    if (now_ns < warns_again_ns_) return;
+    warns_again_ns_ = now_ns + kBetweenWarningsNs;
+    return reading_.context.warn(printable(fault) + "; trying again\n  hint: see the broker's log");
+  }
+  lane.feed->close(std::make_exception_ptr(RunError(fault, {}, {}, reading_.table->span)));
   interrupt(lane);
 }
 

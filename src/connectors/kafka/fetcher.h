@@ -92,6 +92,7 @@ class Fetcher final : DirectFetch::Listener {
   std::unique_ptr<DirectFetch> direct_;  // Null if the table cannot use it.
   Leaders leaders_;
   int64_t tend_client_ns_ = 0;
+  int64_t warns_again_ns_ = 0;
 
   std::map<LaneKey, Lane> lanes_;
   std::vector<LaneKey> unsettled_;  // The next turn of the loop sees to them.
