@@ -3,7 +3,9 @@
 import subprocess
 from pathlib import Path
 
+from confluent_kafka.admin import AclOperation, ResourceType
 from kafka_reading import WHOLE, ReadingTest, column
+from support import unique, wait_for
 
 SHADED = "org.apache.flink.kafka.shaded.org.apache.kafka.common.security."
 
@@ -61,6 +63,23 @@ class Security(ReadingTest):
         login = self.login(self.access["guest_password"], "guest")
         errors = self.attempt("sasl", "SASL_PLAINTEXT", login).finish(1).errors()
         self.assertIn("topic authorization failed", errors)
+
+    def test_a_user_without_rights_to_the_group(self):
+        topic = self.kafka.topic()
+        self.kafka.produce(topic, [{"v": 1}])
+        self.kafka.allow_guest(ResourceType.TOPIC, topic, AclOperation.READ)
+        given = {"bootstrap.servers": self.access["sasl"], "security.protocol": "SASL_PLAINTEXT"}
+        given |= self.login(self.access["guest_password"], "guest")
+        options = {f"properties.{name}": value for name, value in given.items()}
+        wait_for(
+            lambda: self.start(self.select(topic, WHOLE | options)).process.wait() == 0, "the right"
+        )
+
+        options["properties.group.id"] = unique("group")
+        committing = self.start(self.select(topic, WHOLE | options))
+        self.assertIn("group authorization failed", self.error(self.select(topic, options)))
+        self.assert_reads(committing)
+        self.assertRegex(committing.errors(), "cannot commit .*: group authorization failed")
 
     def test_an_unknown_authority_is_refused(self):
         errors = self.attempt("tls", "SSL", {}).finish(1).errors()

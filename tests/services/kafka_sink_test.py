@@ -8,13 +8,10 @@ import time
 from collections import Counter
 
 from confluent_kafka.admin import (
-    AclBinding,
     AclOperation,
-    AclPermissionType,
     AlterConfigOpType,
     ConfigEntry,
     ConfigResource,
-    ResourcePatternType,
     ResourceType,
 )
 from kafka_proxy import PRODUCE, KafkaProxy
@@ -274,11 +271,6 @@ class Security(SinkTest):
             f'password="{password}";',
         }
 
-    def allow_guest(self, kind, prefix, operation):
-        who = ("User:guest", "*", operation, AclPermissionType.ALLOW)
-        rule = AclBinding(kind, prefix, ResourcePatternType.PREFIXED, *who)
-        self.kafka.admin.create_acls([rule])[rule].result()
-
     def test_tls_and_sasl(self):
         access = self.kafka.access
         tls = {"properties.security.protocol": "SSL", "properties.ssl.ca.location": access["ca"]}
@@ -329,7 +321,7 @@ class Security(SinkTest):
         ]
         for complaint, *right in rights:
             wait_for(lambda text=complaint: text in self.error(*job), complaint, patience=20)
-            self.allow_guest(*right)
+            self.kafka.allow_guest(*right)
         wait_for(lambda: self.start(*job).process.wait() == 0, "the last right to hold")
         self.assertEqual(self.kafka.values(topic), [{"n": 1}])
 

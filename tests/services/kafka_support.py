@@ -8,7 +8,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from confluent_kafka import Consumer, KafkaError, KafkaException, Producer, TopicPartition
-from confluent_kafka.admin import AdminClient
+from confluent_kafka.admin import (  # type: ignore[attr-defined]
+    AclBinding,
+    AclOperation,
+    AclPermissionType,
+    AdminClient,
+    ResourcePatternType,
+    ResourceType,
+)
 from confluent_kafka.cimpl import NewPartitions, NewTopic
 from support import PATIENCE, Services, shared, unique, wait_for
 
@@ -75,6 +82,18 @@ class Kafka:
     def delete_records(self, topic: str, partition: int, below: int) -> None:
         for done in self.admin.delete_records([TopicPartition(topic, partition, below)]).values():
             done.result()
+
+    def allow_guest(self, kind: ResourceType, prefix: str, operation: AclOperation) -> None:
+        rule = AclBinding(
+            kind,
+            prefix,
+            ResourcePatternType.PREFIXED,
+            "User:guest",
+            "*",
+            operation,
+            AclPermissionType.ALLOW,
+        )
+        self.admin.create_acls([rule])[rule].result()
 
     def producer(self, transactional_id: str = "") -> Producer:
         """With an id, it is ready for begin_transaction()."""

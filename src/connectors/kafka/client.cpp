@@ -277,6 +277,21 @@ std::map<std::string, int32_t> KafkaClient::partition_counts() {
   return counts;
 }
 
+rd_kafka_resp_err_t KafkaClient::read_group_offsets(const PartitionList& partitions) {
+  // It takes two requests, of which the first finds the coordinator.
+  const auto code = rd_kafka_committed(handle_, partitions.get(), 2 * timeout_ms());
+  return code && take_group_refusal() ? RD_KAFKA_RESP_ERR_GROUP_AUTHORIZATION_FAILED : code;
+}
+
+// It comes as if it were a record.
+bool KafkaClient::take_group_refusal() {
+  while (const Owned<rd_kafka_message_t, rd_kafka_message_destroy> report{
+      rd_kafka_consumer_poll(handle_, 0)}) {
+    if (report->err == RD_KAFKA_RESP_ERR_GROUP_AUTHORIZATION_FAILED) return true;
+  }
+  return false;
+}
+
 std::map<int32_t, BrokerAddress> KafkaClient::leaders(const TopicName& topic) {
   const Metadata metadata = fetch_metadata(this->topic(topic.name));
   const std::span brokers(metadata->brokers, metadata->broker_cnt);

@@ -71,6 +71,12 @@ class KafkaClient {
   std::map<std::string, int32_t> partition_counts();               // Of all topics.
   std::map<int32_t, BrokerAddress> leaders(const TopicName& topic);  // Of those that have one.
 
+  // These two require a 'group.id'. The first blocks, and fills in the group's offsets.
+  rd_kafka_resp_err_t read_group_offsets(const PartitionList& partitions);
+  // Whether a broker has refused to name the group's coordinator, for lack of a right, since the
+  // last call. Requests to the coordinator then only time out.
+  bool take_group_refusal();
+
   // For one request. It grows while requests time out, so that a slow link gets its answers.
   int timeout_ms() const;
 

@@ -55,7 +55,11 @@ void GroupCommits::send() {
 void GroupCommits::await_answer(int timeout_ms) {
   const Owned<rd_kafka_event_t, rd_kafka_event_destroy> answer(
       rd_kafka_queue_poll(answers_.get(), timeout_ms));
-  if (!answer) return;
+  if (!answer) {
+    if (client_.take_group_refusal())
+      warn("group authorization failed", "have the cluster's ACLs let this user Read the group");
+    return;
+  }
   GroupOffsets sent = *std::exchange(in_flight_, std::nullopt);
   const rd_kafka_resp_err_t code = rd_kafka_event_error(answer.get());
   if (code == RD_KAFKA_RESP_ERR_NO_ERROR) {

@@ -50,8 +50,7 @@ std::vector<int64_t> bounds_at(KafkaClient& client, Partitions partitions, int64
 std::vector<int64_t> committed_offsets(KafkaClient& client, Partitions partitions) {
   if (partitions.empty()) return {};
   const PartitionList list = make_partition_list(partitions);
-  client.check(rd_kafka_committed(client.handle(), list.get(), 2 * client.timeout_ms()),
-               "get the consumer group's offsets");
+  client.check(client.read_group_offsets(list), "get the consumer group's offsets");
   return answers(client, partitions, list, "the consumer group's offset");
 }
 

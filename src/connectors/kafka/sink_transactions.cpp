@@ -32,16 +32,6 @@ TopicName first_topic(const std::string& written, const Span& span) {
   return {names.front(), split_list(written, ';').front()};
 }
 
-// A call that finds no coordinator only times out. The reason comes as if it were a record.
-void check_group(KafkaClient& reader, const std::string& doing) {
-  while (const Owned<rd_kafka_message_t, rd_kafka_message_destroy> report{
-      rd_kafka_consumer_poll(reader.handle(), 0)}) {
-    if (!is_lasting(report->err)) continue;
-    throw RunError(fmt::format("cannot {}: {}", doing, describe(report->err)),
-                   producer_hint(report->err, true));
-  }
-}
-
 class KafkaTransactions final : public Transactions {
  public:
   KafkaTransactions(SinkContext context, const MarkerPlace& place)
@@ -119,8 +109,10 @@ class KafkaTransactions final : public Transactions {
     while (true) {
       try {
         reader.partition_count(topic_);
-        const auto code = rd_kafka_committed(reader.handle(), list.get(), reader.timeout_ms());
-        if (code == RD_KAFKA_RESP_ERR__TIMED_OUT) check_group(reader, doing);
+        const auto code = reader.read_group_offsets(list);
+        if (is_lasting(code))
+          throw RunError(fmt::format("cannot {}: {}", doing, describe(code)),
+                         producer_hint(code, true));
         reader.check(code ? code : place.err, doing);
         break;
       } catch (const Unavailable& cause) {
