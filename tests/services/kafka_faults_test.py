@@ -2,8 +2,9 @@
 
 import signal
 import threading
+import time
 
-from kafka_proxy import FETCH, METADATA, KafkaProxy
+from kafka_proxy import FETCH, LIST_OFFSETS, METADATA, KafkaProxy
 from kafka_reading import FROM_START, WHOLE, ReadingTest, column
 
 
@@ -105,3 +106,15 @@ class Faults(ReadingTest):
         self.is_faulty.clear()
         self.assertEqual(column(weir.finish().rows()), [1])
         self.assertEqual(weir.errors().count("Unknown broker error; trying again"), 1)
+
+    def test_a_slow_search_by_time(self):
+        start = 1_234_567_890_123
+
+        def forge(api, request, body):
+            if api == LIST_OFFSETS and start.to_bytes(8) in request:
+                time.sleep(4.5)  # The slowness itself.
+            return body
+
+        at_time = {"scan.startup.mode": "timestamp", "scan.startup.timestamp-millis": start}
+        weir = self.start_through(forge, WHOLE | at_time)
+        self.assertEqual(column(weir.finish().rows()), [1])

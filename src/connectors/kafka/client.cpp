@@ -17,7 +17,8 @@ namespace weir {
 namespace {
 
 constexpr int kShortestTimeoutMs = 1'000;
-constexpr int kMostDoublings = 2;
+// A job that is told to stop waits for the question that is under way.
+constexpr int kLongestTimeoutMs = 4'000;
 
 using ErrorText = std::array<char, 512>;
 
@@ -129,7 +130,7 @@ bool is_passing(rd_kafka_resp_err_t code) {
 }
 
 KafkaClient::KafkaClient(std::shared_ptr<const KafkaTable> table, const Setup& setup)
-    : table_(std::move(table)) {
+    : table_(std::move(table)), timeout_ms_(kShortestTimeoutMs) {
   const ClientProperties& properties = table_->properties;
   const KeyFiles key_files(properties);
   Owned<rd_kafka_conf_t, rd_kafka_conf_destroy> conf(rd_kafka_conf_new());
@@ -224,7 +225,7 @@ std::optional<RunError> KafkaClient::take_connection_fault() {
 
 int KafkaClient::timeout_ms() const {
   const std::lock_guard lock(mutex_);
-  return kShortestTimeoutMs << timeouts_;
+  return timeout_ms_;
 }
 
 void KafkaClient::check(rd_kafka_resp_err_t code, std::string_view doing) {
@@ -237,13 +238,18 @@ void KafkaClient::check(rd_kafka_resp_err_t code, std::string_view doing) {
   if (code < RD_KAFKA_RESP_ERR__END && connection_fault_) {
     throw Unavailable(connection_fault_->message, connection_fault_->hint);
   }
-  if (code < RD_KAFKA_RESP_ERR__END) timeouts_ = std::min(timeouts_ + 1, kMostDoublings);
+  if (code < RD_KAFKA_RESP_ERR__END) {
+    const int given_ms = table_->properties.number("socket.timeout.ms").value_or(0);
+    timeout_ms_ = std::min(2 * timeout_ms_, std::max(given_ms, kLongestTimeoutMs));
+  }
   if (code == RD_KAFKA_RESP_ERR__TRANSPORT) {
     throw Unavailable(
         "no broker answers",
         was_answered_ ? "" : "if one is up, check its address and 'properties.security.protocol'");
   }
-  throw Unavailable(message);
+  throw Unavailable(message, code == RD_KAFKA_RESP_ERR__TIMED_OUT
+                                 ? "if the broker is only slow, set 'properties.socket.timeout.ms'"
+                                 : "");
 }
 
 KafkaClient::Metadata KafkaClient::fetch_metadata(rd_kafka_topic_t* topic) {

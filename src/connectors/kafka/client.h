@@ -77,7 +77,8 @@ class KafkaClient {
   // last call. Requests to the coordinator then only time out.
   bool take_group_refusal();
 
-  // For one request. It grows while requests time out, so that a slow link gets its answers.
+  // For one request. It grows while requests time out, so that a slow link gets its answers: to a
+  // few seconds, or to the table's 'socket.timeout.ms'.
   int timeout_ms() const;
 
  private:
@@ -95,7 +96,7 @@ class KafkaClient {
   std::map<std::string, Owned<rd_kafka_topic_t, rd_kafka_topic_destroy>> topics_;
   std::optional<RunError> refusal_;
   std::optional<RunError> connection_fault_;
-  int timeouts_ = 0;
+  int timeout_ms_;
   bool was_answered_ = false;  // So its address and protocol are right.
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
 #include <memory>
 
 #include <fmt/core.h>
@@ -202,6 +203,13 @@ std::optional<std::string> ClientProperties::value(std::string_view setting) con
   const auto found = settings_.find(setting);
   if (found == settings_.end()) return std::nullopt;
   return found->second;
+}
+
+// As librdkafka reads it.
+std::optional<int64_t> ClientProperties::number(std::string_view setting) const {
+  const std::optional<std::string> text = value(setting);
+  if (!text) return std::nullopt;
+  return std::strtoll(text->c_str(), nullptr, 0);
 }
 
 const Option* ClientProperties::origin(std::string_view setting) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <map>
 #include <optional>
 #include <string>
@@ -21,6 +22,8 @@ class ClientProperties {
 
   const ClientSettings& settings() const { return settings_; }
   std::optional<std::string> value(std::string_view setting) const;
+  // Requires: the setting takes a number.
+  std::optional<int64_t> number(std::string_view setting) const;
   // The option behind one of the settings, as written; null if there is none.
   const Option* origin(std::string_view setting) const;
   // The bootstrap servers, fit to show.

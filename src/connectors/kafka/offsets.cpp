@@ -12,6 +12,9 @@ namespace {
 
 using Kind = OffsetRule::Kind;
 
+// A search by time may read tiered storage, for which brokers allow themselves this long.
+constexpr int kSearchMs = 30'000;
+
 std::vector<int64_t> answers(KafkaClient& client, Partitions partitions, const PartitionList& list,
                              std::string_view what) {
   std::map<std::pair<std::string_view, int32_t>, const rd_kafka_topic_partition_t*> by_name;
@@ -33,7 +36,8 @@ std::vector<int64_t> offsets_at(KafkaClient& client, Partitions partitions, int6
   if (partitions.empty()) return {};
   const PartitionList list = make_partition_list(partitions);
   for (auto& question : std::span(list->elems, list->cnt)) question.offset = time;
-  client.check(rd_kafka_offsets_for_times(client.handle(), list.get(), client.timeout_ms()),
+  const int timeout_ms = client.timeout_ms() + (time >= 0 ? kSearchMs : 0);
+  client.check(rd_kafka_offsets_for_times(client.handle(), list.get(), timeout_ms),
                "get the partitions' offsets");
   return answers(client, partitions, list, "the offsets");
 }

@@ -3,6 +3,8 @@
 
 #include <gmock/gmock.h>
 
+#include "base/unavailable.h"
+#include "connectors/kafka/client.h"
 #include "connectors/kafka/connection_fault.h"
 #include "connectors/kafka/source_options.h"
 
@@ -42,6 +44,12 @@ std::string refusal(const Given& given, bool is_upsert = false, std::vector<size
     return error.message + "; " + error.hint;
   }
   return "accepted";
+}
+
+// Its broker is librdkafka's mock.
+KafkaClient client_with(const Given& given) {
+  return {std::make_shared<KafkaTable>(read(given).table),
+          {.fixed = {{"test.mock.num.brokers", "1"}}}};
 }
 
 TEST(KafkaOptions, TranslateJavasProperties) {
@@ -140,6 +148,17 @@ TEST(KafkaOptions, StartWhereFlinkDoes) {
       read({{"scan.topic-partition-discovery.interval", "0"}}).source.discovery_interval_ms);
   EXPECT_FALSE(read({{"properties.group.id", "g"}, {"properties.enable.auto.commit", "false"}})
                    .source.commit_interval_ms);
+}
+
+TEST(KafkaOptions, LetALookUpTakeLonger) {
+  const auto longest_ms = [](const Given& given) {
+    KafkaClient client = client_with(given);
+    for (int i = 0; i < 10; ++i)
+      EXPECT_THROW(client.check(RD_KAFKA_RESP_ERR__TIMED_OUT, "ask"), Unavailable);
+    return client.timeout_ms();
+  };
+  EXPECT_EQ(longest_ms({}), 4'000);
+  EXPECT_EQ(longest_ms({{"properties.socket.timeout.ms", "20000"}}), 20'000);
 }
 
 TEST(KafkaOptions, KeepHiddenValuesOutOfFaults) {

@@ -1,7 +1,5 @@
 #include "connectors/kafka/sink_options.h"
 
-#include <cstdlib>
-
 #include <fmt/core.h>
 
 #include "base/text.h"
@@ -13,17 +11,12 @@ constexpr int64_t kLargestRequest = 1 << 20;  // As Java's client has it.
 constexpr int64_t kFramingBytes = 80;         // Of a batch of one record.
 constexpr int64_t kMostInFlight = 5;          // For which a broker remembers sequence numbers.
 
-int64_t number_of(const KafkaTable& table, std::string_view setting, int64_t usual) {
-  const std::optional<std::string> value = table.properties.value(setting);
-  return value ? std::strtoll(value->c_str(), nullptr, 0) : usual;
-}
-
 // The property that rules out idempotence, as it does in Java, or null.
 const Option* against_idempotence(const KafkaTable& table) {
   const ClientProperties& properties = table.properties;
   const std::string acks = ascii_lower(properties.value("acks").value_or("all"));
   if (acks != "all" && acks != "-1") return properties.origin("acks");
-  if (number_of(table, "retries", 1) == 0) return properties.origin("retries");
+  if (properties.number("retries") == 0) return properties.origin("retries");
   const std::string wanted = ascii_lower(properties.value("enable.idempotence").value_or("true"));
   const bool is_off = wanted.starts_with('f') || wanted == "0";
   return is_off ? properties.origin("enable.idempotence") : nullptr;
@@ -106,7 +99,7 @@ void KafkaSinkOptions::check(const KafkaTable& table, bool is_checkpointed) cons
 }
 
 size_t largest_record(const KafkaTable& table) {
-  return number_of(table, "message.max.bytes", kLargestRequest) - kFramingBytes;
+  return table.properties.number("message.max.bytes").value_or(kLargestRequest) - kFramingBytes;
 }
 
 ClientSettings producer_defaults(const KafkaTable& table, bool is_transactional) {
@@ -130,8 +123,8 @@ ClientSettings producer_requirements(const KafkaTable& table, bool is_transactio
                              {"enable.idempotence", is_idempotent ? "true" : "false"}};
   if (is_idempotent) {
     const char* const in_flight = "max.in.flight.requests.per.connection";
-    settings[in_flight] =
-        std::to_string(std::min(number_of(table, in_flight, kMostInFlight), kMostInFlight));
+    settings[in_flight] = std::to_string(
+        std::min(table.properties.number(in_flight).value_or(kMostInFlight), kMostInFlight));
   }
   if (is_transactional) {
     // Whatever fails is sent again, in a new transaction.

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <chrono>
-#include <cstdlib>
 #include <future>
 #include <thread>
 #include <utility>
@@ -27,10 +26,6 @@ using ClientError = Owned<rd_kafka_error_t, rd_kafka_error_destroy>;
 
 char* bytes_of(const std::optional<std::string_view>& text) {
   return text ? const_cast<char*>(text->data()) : nullptr;
-}
-
-int64_t linger_ms(const KafkaTable& table) {
-  return std::strtoll(table.properties.value("linger.ms").value_or("0").c_str(), nullptr, 10);
 }
 
 KafkaClient::Setup make_setup(const SinkContext& context, const std::string& transactional_id,
@@ -63,7 +58,8 @@ SinkProducer::SinkProducer(SinkContext context, TopicName topic,
     : context_(std::move(context)),
       topic_(std::move(topic)),
       is_transactional_(!transactional_id.empty()),
-      patience_ns_((kSilenceMs + linger_ms(*context_.table)) * kNanosPerMilli),
+      patience_ns_((kSilenceMs + context_.table->properties.number("linger.ms").value_or(0)) *
+                   kNanosPerMilli),
       connection_(std::make_shared<Connection>(context_, transactional_id)),
       client_(connection_->client),
       events_(rd_kafka_queue_get_main(client_.handle())) {}
