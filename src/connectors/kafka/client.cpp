@@ -28,8 +28,6 @@ const ClientSettings& common_defaults() {
       {"client.id", "weir"},
       {"socket.nagle.disable", "true"},
       {"socket.keepalive.enable", "true"},
-      {"reconnect.backoff.ms", "50"},
-      {"reconnect.backoff.max.ms", "1000"},
       {"ssl.endpoint.identification.algorithm", "https"},
   };
   return settings;
@@ -40,13 +38,21 @@ bool suits(std::string_view setting, rd_kafka_type_t role) {
   return role == RD_KAFKA_PRODUCER ? setting != "group.id" : setting != "message.max.bytes";
 }
 
-// librdkafka refuses a consumer whose fetch.max.bytes is below this limit, which is for producers.
-ClientSettings role_defaults(rd_kafka_type_t role, const ClientProperties& properties) {
-  constexpr int64_t kUsualLimit = 1'000'000;
-  const std::optional<std::string> fetch_bytes = properties.value("fetch.max.bytes");
-  if (role == RD_KAFKA_PRODUCER || !fetch_bytes || std::stoll(*fetch_bytes) >= kUsualLimit)
-    return {};
-  return {{"message.max.bytes", *fetch_bytes}};
+// Of each pair of limits here, librdkafka refuses one that is beyond the other. So a default gives
+// way.
+ClientSettings paired_defaults(rd_kafka_type_t role, const ClientProperties& properties) {
+  constexpr int64_t kFirstBackoffMs = 50;
+  constexpr int64_t kLongestBackoffMs = 1'000;
+  constexpr int64_t kMessageBytes = 1'000'000;  // It matters only to a producer.
+  const int64_t first_ms = properties.number("reconnect.backoff.ms").value_or(0);
+  const int64_t longest_ms = properties.number("reconnect.backoff.max.ms").value_or(INT64_MAX);
+  ClientSettings settings = {
+      {"reconnect.backoff.ms", std::to_string(std::min(kFirstBackoffMs, longest_ms))},
+      {"reconnect.backoff.max.ms", std::to_string(std::max(kLongestBackoffMs, first_ms))}};
+  const int64_t fetch_bytes = properties.number("fetch.max.bytes").value_or(INT64_MAX);
+  if (role == RD_KAFKA_CONSUMER)
+    settings["message.max.bytes"] = std::to_string(std::min(kMessageBytes, fetch_bytes));
+  return settings;
 }
 
 void meter_threads(rd_kafka_conf_t* conf, ThreadMeter& threads) {
@@ -139,10 +145,10 @@ KafkaClient::KafkaClient(std::shared_ptr<const KafkaTable> table, const Setup& s
     throw SqlError(table_->span, fmt::format("cannot make a client of {}: {}", table_->server(),
                                              properties.scrub(error.data())));
   };
-  const ClientSettings for_role = role_defaults(setup.role, properties);
+  const ClientSettings paired = paired_defaults(setup.role, properties);
   for (const ClientSettings* settings :
-       {&common_defaults(), &for_role, &setup.defaults, &properties.settings(),
-        &key_files.settings(), &setup.fixed}) {
+       {&common_defaults(), &paired, &setup.defaults, &properties.settings(), &key_files.settings(),
+        &setup.fixed}) {
     for (const auto& [name, value] : *settings) {
       if (settings == &properties.settings() && !suits(name, setup.role)) continue;
       const auto result =

@@ -161,6 +161,15 @@ TEST(KafkaOptions, LetALookUpTakeLonger) {
   EXPECT_EQ(longest_ms({{"properties.socket.timeout.ms", "20000"}}), 20'000);
 }
 
+TEST(KafkaOptions, MoveTheDefaultThatOneBackoffWouldCross) {
+  EXPECT_EQ(client_with({{"properties.reconnect.backoff.ms", "5000"}})
+                .setting("reconnect.backoff.max.ms"),
+            "5000");
+  EXPECT_EQ(
+      client_with({{"properties.reconnect.backoff.max.ms", "10"}}).setting("reconnect.backoff.ms"),
+      "10");
+}
+
 TEST(KafkaOptions, KeepHiddenValuesOutOfFaults) {
   constexpr int kTransport = -195;
   constexpr int kAuthentication = -169;
