@@ -184,6 +184,11 @@ void ClientProperties::read_login(OptionReader& options) {
     set("sasl.username", login->options["username"], *option);
     if (is_plain && !value("sasl.mechanism")) set("sasl.mechanism", "PLAIN", *option);
   }
+  // With no source of tokens, the client would wait for one and never connect.
+  if (protocol.starts_with("sasl") && value("sasl.mechanism") == "OAUTHBEARER" &&
+      !value("enable.sasl.oauthbearer.unsecure.jwt")) {
+    options.required_text("sasl.oauthbearer.method", "oidc");
+  }
   if (protocol.starts_with("sasl") && !value("sasl.mechanism") && value("sasl.username")) {
     options.required_text("sasl.mechanism", "SCRAM-SHA-512");
   }

@@ -62,6 +62,15 @@ std::optional<ConnectionFault> explain_connection_fault(int code, std::string_vi
         fmt::format("{} {} failed: {}", what, table.server(), essence(report, table));
     return ConnectionFault{RunError(message, std::move(hint), {}, table.span), true};
   };
+  // The client keeps the token that it has and asks again. Only the issuer's refusals in the words
+  // of RFC 6749, and wrong settings, last.
+  if (mentions(report, {"Failed to acquire SASL OAUTHBEARER token"})) {
+    const std::string hint = "check 'properties.sasl.oauthbearer.*'";
+    if (mentions(report, {"invalid_", "unauthorized_client", "unsupported_grant_type",
+                          "access_denied", "sasl.oauthbearer"}))
+      return refusal("the login to", hint);
+    return ConnectionFault{RunError(essence(report, table), hint), false};
+  }
   const bool was_cut_off = mentions(
       report, {"Local: ", "Disconnected", "Connection reset", "Broken pipe", "unexpected eof"});
   if (code == RD_KAFKA_RESP_ERR__AUTHENTICATION && !was_cut_off) {

@@ -170,6 +170,22 @@ TEST(KafkaOptions, MoveTheDefaultThatOneBackoffWouldCross) {
       "10");
 }
 
+TEST(KafkaOptions, NeedASourceOfTokensAndWaitOutItsOutage) {
+  EXPECT_THAT(refusal({{"properties.security.protocol", "SASL_SSL"},
+                       {"properties.sasl.mechanism", "OAUTHBEARER"}}),
+              HasSubstr("'properties.sasl.oauthbearer.method'"));
+  const auto stops_the_job = [](const std::string& cause) {
+    return explain_connection_fault(RD_KAFKA_RESP_ERR__AUTHENTICATION,
+                                    "Failed to acquire SASL OAUTHBEARER token: " + cause,
+                                    read({}).table)
+        ->is_refusal;
+  };
+  EXPECT_FALSE(stops_the_job("Couldn't connect to server"));
+  EXPECT_FALSE(stops_the_job("503 Service Unavailable"));
+  EXPECT_TRUE(stops_the_job(R"({"error":"invalid_client"})"));
+  EXPECT_TRUE(stops_the_job("Invalid sasl.oauthbearer.config: no principal=<value>"));
+}
+
 TEST(KafkaOptions, KeepHiddenValuesOutOfFaults) {
   constexpr int kTransport = -195;
   constexpr int kAuthentication = -169;
