@@ -44,13 +44,18 @@ Leader::~Leader() {
 }
 
 void Leader::start(Errand errand) {
-  running_ = context_.errands.start(errand_ = std::move(errand));
+  insisted_ = nullptr;
+  running_ = context_.errands.start(std::move(errand));
+}
+
+void Leader::insist(Errand errand) {
+  running_ = context_.errands.start(insisted_ = std::move(errand));
 }
 
 void Leader::record(std::function<void(RunRecord&)> edit,
                     std::function<void(const RunRecord&)> then) {
-  start([&registry = context_.registry, self = context_.self, key = claimed_.key(),
-         edit = std::move(edit), then = std::move(then)]() -> Sequel {
+  insist([&registry = context_.registry, self = context_.self, key = claimed_.key(),
+          edit = std::move(edit), then = std::move(then)]() -> Sequel {
     const auto written = registry.edit_query(key.serial, [&](RunRecord& record) {
       const bool leads = record.leader == self && record.needs_leader() &&
                          (key.generation == 0 || record.generation == key.generation);
@@ -64,20 +69,20 @@ void Leader::record(std::function<void(RunRecord&)> edit,
 
 // Returns whether none is under way any more.
 bool Leader::await_errand() {
-  while (errand_) {
-    if (!running_ && context_.has_passed(failed_ns_, kRetryNs)) start(std::move(errand_));
+  while (running_ || insisted_) {
+    if (!running_ && context_.has_passed(failed_ns_, kRetryNs)) insist(std::move(insisted_));
     if (!running_ || !running_->ready()) return false;
+    Errand again = std::exchange(insisted_, nullptr);
     try {
       const Sequel sequel = std::exchange(running_, std::nullopt)->take();
-      errand_ = nullptr;
       sequel();
     } catch (const Unavailable&) {
       failed_ns_ = context_.now_ns;
+      insisted_ = std::move(again);
+      if (!insisted_) suffer(trouble_of(std::current_exception(), true));
     } catch (const Deposed&) {
-      errand_ = nullptr;
       phase_ = Phase::Over;
     } catch (...) {
-      errand_ = nullptr;
       suffer(trouble_of(std::current_exception(), true));
     }
   }
@@ -328,8 +333,8 @@ void Leader::grant_wish(bool is_published) {
       },
       [this](const RunRecord& written) {
         if (written.wish != Wish::Cancel) return void(phase_ = Phase::Over);
-        start([this, &site = context_.site, &registry = context_.registry,
-               serial = written.serial]() -> Sequel {
+        insist([this, &site = context_.site, &registry = context_.registry,
+                serial = written.serial]() -> Sequel {
           QueryStore(site.store, serial).remove_all();
           registry.remove_query(serial);
           return [this] { phase_ = Phase::Over; };

@@ -54,12 +54,16 @@ class Leader {
   // Why a checkpoint is the generation's last.
   enum class Ending { None, Finish, Wish, Renewal, Parting };
 
-  // Blocks, and returns what to do next under the lock. It is repeated if it throws Unavailable.
+  // Blocks, and returns what to do next under the lock.
   using Sequel = std::function<void()>;
   using Errand = std::function<Sequel()>;
 
   // In leader.cpp.
+  // Any failure of it ends the generation: a sink may have done some of what it was told, and only
+  // its recovery finds out how much.
   void start(Errand errand);
+  // The same, but it is repeated for as long as it throws Unavailable.
+  void insist(Errand errand);
   // Starts a write to the record, which `then` is given.
   void record(std::function<void(RunRecord&)> edit, std::function<void(const RunRecord&)> then);
   bool await_errand();
@@ -110,7 +114,7 @@ class Leader {
   bool inherits_ = false;  // A generation that is running.
   std::shared_ptr<Ledger> ledger_;
   Survey survey_;
-  Errand errand_;
+  Errand insisted_;
   std::optional<Pending<Sequel>> running_;
   int64_t failed_ns_ = 0;
 

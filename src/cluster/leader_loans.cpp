@@ -18,7 +18,7 @@ std::pair<RunKey, size_t> key_of(const Grant& grant) { return {grant.borrower, g
 
 bool Leader::has_lost_lender() {
   const bool awaits = phase_ == Phase::Borrowing || phase_ == Phase::Moving ||
-                      (phase_ == Phase::Collecting && !errand_);
+                      (phase_ == Phase::Collecting && !running_ && !insisted_);
   for (const Borrowing& borrowing : orders_.layout.borrowings) {
     const RunRecord* lender = context_.view->query(borrowing.lender.serial);
     const bool is_gone = !lender || lender->key() != borrowing.lender;

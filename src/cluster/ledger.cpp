@@ -29,7 +29,6 @@ Ledger::Ledger(const MemberSite& site, Runnable& bell, const RunRecord& record, 
 }
 
 void Ledger::recover() {
-  outputs_.clear();
   const PreparedQuery& query = *draft_.query;
   const Snapshot saved =
       origin_ ? inherit_state(query, store_.load(latest_.manifest.states), [](const auto&) {})

@@ -7,7 +7,8 @@
 namespace weir {
 
 // What a leader does to the shared folder and to sinks in one generation. Methods block, and throw
-// SqlError or RunError. But for abort(), they are called one at a time.
+// SqlError or RunError, after which it is of no more use. But for abort(), they are called one at a
+// time.
 class Ledger {
  public:
   struct Collected {
