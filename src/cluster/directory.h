@@ -46,7 +46,8 @@ class Directory {
   // These two block, and throw Unavailable. What is read may be a moment old, but is never older
   // than what was read or written before. Paths under "names/" are only claims, and are not read.
   virtual Entries read() = 0;
-  // Makes all or none, and returns which. After Unavailable nobody knows.
+  // Makes all or none, and returns which. After Unavailable nobody knows. Throws RunError if they
+  // come to about a megabyte.
   virtual bool apply(const std::vector<Edit>& edits) = 0;
 };
 

@@ -20,10 +20,18 @@ constexpr int64_t kComparisonNs = 100 * kNanosPerMilli;
 
 using Phase = Orders::Phase;
 
+// A failure goes into the query's record, and a server may quote a whole value in it.
+std::string abridged(std::string text) {
+  constexpr size_t kEndBytes = 4 << 10;
+  if (text.size() <= 2 * kEndBytes) return text;
+  const size_t cut = character_start(text, kEndBytes);
+  return text.replace(cut, character_start(text, text.size() - kEndBytes) - cut, "...");
+}
+
 }  // namespace
 
 Trouble trouble_of(const std::exception_ptr& failure, bool is_outside) {
-  Trouble trouble{Trouble::Kind::Fatal, hide_secrets(trim(render_failure(failure)))};
+  Trouble trouble{Trouble::Kind::Fatal, abridged(hide_secrets(trim(render_failure(failure))))};
   try {
     std::rethrow_exception(failure);
   } catch (const LostStream& loss) {

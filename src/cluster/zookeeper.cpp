@@ -1,5 +1,7 @@
 #include "cluster/zookeeper.h"
 
+#include <algorithm>
+#include <array>
 #include <chrono>
 #include <condition_variable>
 #include <mutex>
@@ -14,6 +16,7 @@
 
 #include "base/text.h"
 #include "base/unavailable.h"
+#include "data/parse_value.h"
 
 namespace weir {
 namespace {
@@ -22,6 +25,9 @@ using Handle = std::shared_ptr<zhandle_t>;
 using Time = std::chrono::steady_clock;
 
 constexpr int kMostValueBytes = 1 << 20;
+// A server drops the connection at a request of a megabyte, which would look like an outage.
+constexpr size_t kMostWrittenBytes = kMostValueBytes - (8 << 10);
+constexpr std::chrono::milliseconds kLookUpPause{500};
 // Members come last, so that a node which a query names is not missed.
 constexpr std::string_view kFolders[] = {"queries", "", "members"};
 
@@ -30,15 +36,30 @@ std::string folder_of(const std::string& path) {
   return slash == std::string::npos ? "" : path.substr(0, slash);
 }
 
+// The client gives the same error for a wrong list as for a name server that does not answer.
+bool is_server_list(std::string_view text) {
+  const std::string_view chroot = text.substr(std::min(text.find('/'), text.size()));
+  for (std::string_view rest = text.substr(0, text.size() - chroot.size());;) {
+    const std::string_view server = rest.substr(0, rest.find(','));
+    const size_t colon = server.rfind(':');
+    if (colon == 0 || colon == server.npos) return false;
+    const int64_t port = parse_integer(server.substr(colon + 1)).value_or(0);
+    if (port < 1 || port > 65'535) return false;
+    if (server.size() == rest.size()) break;
+    rest.remove_prefix(server.size() + 1);
+  }
+  const std::string path = std::string(chroot) + "/";
+  return chroot == "/" || std::ranges::none_of(std::array{"//", "/./", "/../"}, [&](auto wrong) {
+           return path.find(wrong) != path.npos;
+         });
+}
+
 class ZooKeeperDirectory final : public Directory {
  public:
   ZooKeeperDirectory(std::string hosts, const std::string& cluster, int64_t timeout_ms)
       : hosts_(std::move(hosts)), root_("/weir/" + cluster), timeout_(timeout_ms) {
     zoo_set_debug_level(ZooLogLevel{});
-    if (!connect() && errno == EINVAL) {
-      throw SqlError({}, quote(hosts_) + " is no list of ZooKeeper servers",
-                     "write HOST:PORT,HOST:PORT, as in 127.0.0.1:2181");
-    }
+    connect();
     keeper_ = std::jthread([this](const std::stop_token& stop) { keep_session(stop); });
   }
 
@@ -79,10 +100,12 @@ class ZooKeeperDirectory final : public Directory {
     std::vector<std::string> paths(edits.size());
     std::vector<zoo_op_t> operations(edits.size());
     std::vector<zoo_op_result_t> results(edits.size());
+    size_t bytes = 0;
     for (size_t i = 0; i < edits.size(); ++i) {
       const auto& [path, value, version, is_leased] = edits[i];
       const char* full = (paths[i] = full_path(path)).c_str();
       const int size = value ? static_cast<int>(value->size()) : 0;
+      bytes += paths[i].size() + size;
       if (!value) {
         zoo_delete_op_init(&operations[i], full, static_cast<int>(*version));
       } else if (version) {
@@ -92,6 +115,10 @@ class ZooKeeperDirectory final : public Directory {
         zoo_create_op_init(&operations[i], full, value->data(), size, &ZOO_OPEN_ACL_UNSAFE,
                            is_leased ? ZOO_EPHEMERAL : ZOO_PERSISTENT, nullptr, 0);
       }
+    }
+    if (bytes > kMostWrittenBytes) {
+      throw RunError("ZooKeeper takes no write of " + format_bytes(bytes),
+                     "shorten the script, or drop some tables or views");
     }
     const int code =
         zoo_multi(handle.get(), static_cast<int>(edits.size()), operations.data(), results.data());
@@ -120,14 +147,17 @@ class ZooKeeperDirectory final : public Directory {
     throw Unavailable(message, "ask again once it is back");
   }
 
-  bool connect() {
-    // No event is looked at before the handle is known.
-    const std::lock_guard lock(mutex_);
+  // It waits for the name server, and leaves no handle if no name is known there.
+  void connect() {
+    const std::lock_guard opening(opening_);
     zhandle_t* opened = zookeeper_init(hosts_.c_str(), on_event, static_cast<int>(timeout_.count()),
                                        nullptr, this, 0);
+    // Or it would look the names up around every request, and lose its session when that fails.
+    if (opened) zoo_set_servers_resolution_delay(opened, -1);
+    const std::lock_guard lock(mutex_);
     if (opened) handle_ = Handle(opened, zookeeper_close);
+    is_unresolved_ = !opened;
     lost_ = Time::now();
-    return opened != nullptr;
   }
 
   // Closing it waits for its threads, so that is done outside the lock.
@@ -144,7 +174,8 @@ class ZooKeeperDirectory final : public Directory {
   void keep_session(const std::stop_token& stop) {
     for (std::unique_lock lock(mutex_); !stop.stop_requested();) {
       signal_.wait_for(lock, stop, std::chrono::milliseconds(100), [&] { return has_expired_; });
-      if (!has_expired_ && (lease_.is_in_touch || Time::now() < lost_ + granted_)) continue;
+      const std::chrono::milliseconds patience = is_unresolved_ ? kLookUpPause : granted_;
+      if (!has_expired_ && (lease_.is_in_touch || Time::now() < lost_ + patience)) continue;
       lock.unlock();
       take_handle();
       connect();
@@ -154,6 +185,7 @@ class ZooKeeperDirectory final : public Directory {
 
   static void on_event(zhandle_t* handle, int type, int state, const char* path, void* context) {
     auto& self = *static_cast<ZooKeeperDirectory*>(context);
+    const std::lock_guard opened(self.opening_);
     const std::lock_guard lock(self.mutex_);
     if (handle != self.handle_.get()) return;
     if (type == ZOO_SESSION_EVENT) {
@@ -173,6 +205,10 @@ class ZooKeeperDirectory final : public Directory {
 
   Handle prepared_handle() {
     std::unique_lock lock(mutex_);
+    if (is_unresolved_) {
+      throw Unavailable(fmt::format("ZooKeeper at {}: no address is found", printable(hosts_)),
+                        "check the names, and the name server");
+    }
     if (!lease_.is_in_touch) check(ZCONNECTIONLOSS);
     Handle handle = handle_;
     if (is_prepared_) return handle;
@@ -234,12 +270,14 @@ class ZooKeeperDirectory final : public Directory {
   std::string root_;
   std::chrono::milliseconds timeout_;
 
+  std::mutex opening_;  // No event is looked at before its handle is known.
   std::mutex mutex_;
   std::condition_variable_any signal_;
   Handle handle_;
   Lease lease_;
   Time::time_point lost_;
   std::chrono::milliseconds granted_ = timeout_;  // ZooKeeper keeps a time-out within its bounds.
+  bool is_unresolved_ = false;
   bool had_session_ = false;
   bool has_expired_ = false;
   bool is_prepared_ = false;
@@ -259,6 +297,10 @@ class ZooKeeperDirectory final : public Directory {
 
 std::unique_ptr<Directory> open_zookeeper(const std::string& hosts, const std::string& cluster,
                                           int64_t timeout_ms) {
+  if (!is_server_list(hosts)) {
+    throw SqlError({}, quote(hosts) + " is no list of ZooKeeper servers",
+                   "write HOST:PORT,HOST:PORT, as in 127.0.0.1:2181");
+  }
   return std::make_unique<ZooKeeperDirectory>(hosts, cluster, timeout_ms);
 }
 

@@ -123,6 +123,8 @@ class Commands(ClusterTest):
             ({"--link-tls": "yes"}, "write on or off"),
             ({"--zookeeper-timeout": "10ms"}, "give from 500ms to 10min"),
             ({"--zookeeper": "127.0.0.1"}, "is no list of ZooKeeper servers"),
+            ({"--zookeeper": "127.0.0.1:1,127.0.0.1:x"}, "is no list of ZooKeeper servers"),
+            ({"--zookeeper": "127.0.0.1:1/root/"}, "is no list of ZooKeeper servers"),
             ({"--listen": "127.0.0.1:x"}, "'127.0.0.1:x' is no address"),
             ({"--listen": node.name}, f"cannot listen on '{node.name}'"),
             ({"--state": "other"}, "keeps its state elsewhere than in 'other'"),
