@@ -14,6 +14,7 @@
 namespace weir {
 namespace {
 
+constexpr int64_t kFirstPauseMs = 10;
 constexpr int64_t kPatienceNs = 10'000 * kNanosPerMilli;
 
 std::string variable(const char* name) {
@@ -50,20 +51,21 @@ std::string unescaped(std::string_view text) {
 
 // A 404 with no code may be a proxy's, and must not pass for a stored file or an empty listing.
 bool lacks_key(const S3Request& request, const std::string& code) {
-  return code == "NoSuchKey" || (code.empty() && !request.key.empty() && request.method != "PUT" &&
-                                 request.method != "POST");
+  if (!code.empty()) return code == "NoSuchKey" || code == "NoSuchUpload";
+  return !request.key.empty() && request.method != "PUT" && request.method != "POST";
+}
+
+bool is_refusal(int status, const std::string& code) {
+  if (code == "RequestTimeout" || code == "OperationAborted") return false;
+  return (status >= 300 && status < 500 && status != 408 && status != 429) || status == 501;
 }
 
 std::string remedy_for(int status, const std::string& code) {
   if (code == "NoSuchBucket") return "make it first";
   if (code == "RequestTimeTooSkewed") return "set this machine's clock";
-  if (status == 404) return "check AWS_ENDPOINT_URL";
+  if (code == "ExpiredToken") return "start this node again with a new AWS_SESSION_TOKEN";
+  if (status == 404 || status == 501) return "check AWS_ENDPOINT_URL";
   return "check AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and AWS_REGION, and what the key may do";
-}
-
-std::string first_text(std::string_view document, std::string_view name) {
-  const std::vector<std::string> texts = xml_texts(document, name);
-  return texts.empty() ? "" : texts[0];
 }
 
 }  // namespace
@@ -136,6 +138,11 @@ std::vector<std::string> xml_texts(std::string_view document, std::string_view n
   return texts;
 }
 
+std::string xml_text(std::string_view document, std::string_view name) {
+  const std::vector<std::string> texts = xml_texts(document, name);
+  return texts.empty() ? "" : texts[0];
+}
+
 // A bucket with a dot in its name would not match Amazon's certificate as a host.
 S3Client::S3Client(S3Settings settings, std::string bucket, const Clock& clock)
     : settings_(std::move(settings)), bucket_(std::move(bucket)), clock_(clock) {
@@ -173,11 +180,12 @@ S3Client::Reply S3Client::attempt(S3Request request, std::string& trouble) {
   sent.headers.insert(request.headers.begin(), request.headers.end());
   sent.body = request.body;
   httplib::Result result = client->send(sent);
+  const std::lock_guard lock(mutex_);
   if (!result) {
+    idle_.clear();  // They are likely to be as dead.
     trouble = "it does not answer (" + ascii_lower(httplib::to_string(result.error())) + ")";
     return {};
   }
-  const std::lock_guard lock(mutex_);
   idle_.push_back(std::move(client));
   return {result->status, std::move(result->body), result->get_header_value("ETag"),
           result->get_header_value<uint64_t>("Content-Length")};
@@ -185,24 +193,29 @@ S3Client::Reply S3Client::attempt(S3Request request, std::string& trouble) {
 
 S3Client::Reply S3Client::call(const S3Request& request) {
   const int64_t start_ns = clock_.steady_ns();
-  for (int64_t pause_ms = 10;; pause_ms = std::min<int64_t>(2 * pause_ms, 1'000)) {
+  for (int64_t pause_ms = kFirstPauseMs;; pause_ms = std::min<int64_t>(2 * pause_ms, 1'000)) {
     std::string trouble;
     Reply reply = attempt(request, trouble);
-    // A copy, or the end of an upload, may fail after its status has been sent.
     const bool is_success =
         reply.status / 100 == 2 &&
-        (request.method == "GET" || reply.body.find("<Error>") == std::string::npos);
-    const std::string code = is_success ? "" : first_text(reply.body, "Code");
+        (request.answer.empty() ||
+         reply.body.find(fmt::format("</{}>", request.answer)) != std::string::npos);
+    const std::string code = is_success ? "" : xml_text(reply.body, "Code");
     if (is_success || (reply.status == 404 && lacks_key(request, code))) return reply;
+    if (reply.status / 100 == 2 && code.empty())
+      trouble = "its answer is cut short, or is not S3's";
     if (trouble.empty())
       trouble = printable(fmt::format("{} {}", either(code, std::to_string(reply.status)),
-                                      first_text(reply.body, "Message")));
+                                      xml_text(reply.body, "Message")));
     const std::string message = fmt::format("cannot use the bucket {} at {}: {}", quote(bucket_),
                                             printable(origin_), trim(trouble));
-    if (reply.status >= 300 && reply.status < 500 && reply.status != 429 &&
-        code != "RequestTimeout")
+    if (is_refusal(reply.status, code)) {
+      // An answer to HEAD has no body, so a GET is made to throw the cause.
+      if (request.method == "HEAD") call({"GET", request.key, {}, {{"range", "bytes=0-0"}}});
       throw RunError(message, remedy_for(reply.status, code));
-    if (clock_.steady_ns() > start_ns + kPatienceNs)
+    }
+    // One dead connection can take all the time.
+    if (pause_ms > kFirstPauseMs && clock_.steady_ns() > start_ns + kPatienceNs)
       throw Unavailable(message, "check AWS_ENDPOINT_URL, and that the server is up");
     std::this_thread::sleep_for(std::chrono::milliseconds(pause_ms));
   }

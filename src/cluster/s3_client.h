@@ -32,6 +32,8 @@ struct S3Request {
   std::map<std::string, std::string> query = {};
   std::map<std::string, std::string> headers = {};  // In lower case.
   std::string_view body = {};
+  // The root element of a success, for a call that may fail after its status has been sent.
+  std::string_view answer = {};
 };
 
 // As a path or a query has it.
@@ -56,7 +58,7 @@ class S3Client {
   ~S3Client();
 
   const std::string& bucket() const { return bucket_; }
-  // It blocks. The status is 404 if there is no such key, and a success otherwise. Throws
+  // It blocks. The status is 404 if there is no such key or upload, and a success otherwise. Throws
   // Unavailable after trying for a while, and RunError if it is refused.
   Reply call(const S3Request& request);
 
@@ -74,5 +76,7 @@ class S3Client {
 
 // The texts of the elements of that name.
 std::vector<std::string> xml_texts(std::string_view document, std::string_view name);
+// That of the first, or nothing.
+std::string xml_text(std::string_view document, std::string_view name);
 
 }  // namespace weir

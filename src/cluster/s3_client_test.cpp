@@ -61,6 +61,8 @@ class S3 : public testing::Test {
       this->answer(request, response);
     };
     server_.Get(".*", handler).Put(".*", httplib::Server::Handler(handler));
+    server_.Post(".*", httplib::Server::Handler(handler))
+        .Delete(".*", httplib::Server::Handler(handler));
     server_.new_task_queue = [] { return new httplib::ThreadPool(2); };
     server_.set_tcp_nodelay(true);
     settings_.endpoint =
@@ -74,6 +76,12 @@ class S3 : public testing::Test {
     return "<Error><Code>" + code + "</Code><Message>It&apos;s so.</Message></Error>";
   }
 
+  static std::string page(const std::string& inside, bool is_truncated) {
+    return std::string("<ListBucketResult xmlns=\"x\"><IsTruncated>") +
+           (is_truncated ? "true" : "false") + "</IsTruncated>" + inside + "</ListBucketResult>";
+  }
+
+  std::unique_ptr<Storage> storage() { return make_s3_storage("s3://pail", settings_, clock_); }
   void will_answer(std::deque<Answer> answers) {
     const std::lock_guard lock(mutex_);
     answers_ = std::move(answers);
@@ -98,6 +106,9 @@ class S3 : public testing::Test {
                    {request.params.begin(), request.params.end()},
                    {{"host", request.get_header_value("Host")}},
                    request.body};
+    for (const char* name : {"range", "x-amz-copy-source"}) {
+      if (request.has_header(name)) seen.headers[name] = request.get_header_value(name);
+    }
     sign_s3(seen, s3_encoded(request.path, true), settings_, clock_.now());
     EXPECT_EQ(request.get_header_value("Authorization"), seen.headers["authorization"]);
     targets_.push_back(request.target);
@@ -106,6 +117,8 @@ class S3 : public testing::Test {
     clock_.advance_ns(next.takes_ms * kNanosPerMilli);
     response.status = next.status;
     response.set_content(next.body, "application/xml");
+    const_cast<httplib::Request&>(request)
+        .ranges.clear();  // NOLINT: or it would cut an error short.
   }
 
   std::mutex mutex_;
@@ -116,23 +129,76 @@ class S3 : public testing::Test {
 };
 
 TEST_F(S3, FollowsAListingFromPageToPage) {
-  will_answer(
-      {{200,
-        "<Key>a b/z</Key><Key>a b/</Key><NextContinuationToken>1+/=&amp;</NextContinuationToken>"},
-       {200, "<NextContinuationToken>2</NextContinuationToken>"},
-       {200, "<KeyCount>1</KeyCount><Key>a b/&lt;&amp;lt;&quot;</Key>"}});
-  EXPECT_THAT(make_s3_storage("s3://pail", settings_, clock_)->list("s3://pail/a b"),
-              testing::ElementsAre("<&lt;\"", "z"));
+  will_answer({{200, page("<Key>a b/z</Key><Key>a "
+                          "b/</Key><NextContinuationToken>1+/=&amp;</NextContinuationToken>",
+                          true)},
+               {200, page("<NextContinuationToken>2</NextContinuationToken>", true)},
+               {200, page("<KeyCount>1</KeyCount><Key>a b/&lt;&amp;lt;&quot;</Key>", false)}});
+  EXPECT_THAT(storage()->list("s3://pail/a b"), testing::ElementsAre("<&lt;\"", "z"));
   const std::string rest = "delimiter=%2F&list-type=2&prefix=a%20b%2F";
   EXPECT_THAT(targets(), testing::ElementsAre("/pail?" + rest,
                                               "/pail?continuation-token=1%2B%2F%3D%26&" + rest,
                                               "/pail?continuation-token=2&" + rest));
 }
 
+TEST_F(S3, TakesNoPartOfAListingForTheWhole) {
+  will_answer({{200, "<html>Welcome</html>"},
+               {200, "<ListBucketResult><Key>a/x</Key>"},
+               {200, page("<Key>a/x</Key><Key>a/y</Key>", false)}});
+  EXPECT_THAT(storage()->list("s3://pail/a"), testing::ElementsAre("x", "y"));
+
+  will_answer({{200, page("<Key>a/x</Key>", true)}});
+  EXPECT_THAT([&] { storage()->list("s3://pail/a"); },
+              testing::ThrowsMessage<RunError>(HasSubstr("only some")));
+}
+
+TEST_F(S3, RemovesTheOriginalOnlyOnceItIsCopied) {
+  will_answer({{200, error("InternalError")},
+               {200, "  "},
+               {200, "<CopyObjectResult></CopyObjectResult>"},
+               {204}});
+  storage()->rename("s3://pail/a", "s3://pail/b");
+  EXPECT_THAT(targets(), testing::ElementsAre("/pail/b", "/pail/b", "/pail/b", "/pail/a"));
+}
+
+TEST_F(S3, EndsAnUploadOnlyOnceItsFileIsThere) {
+  const std::string bytes(16 << 20, 'x');
+  const Answer done{200, "<CompleteMultipartUploadResult></CompleteMultipartUploadResult>"};
+  const Answer unknown{404, error("NoSuchUpload")};
+  struct Case {
+    const char* why;
+    std::deque<Answer> answers;
+    bool is_stored;
+  };
+  const Case cases[] = {
+      {"it fails after its status", {{200, error("InternalError")}, {200, "  "}, done}, true},
+      {"the first answer is lost", {{504}, unknown, {200, bytes}}, true},
+      {"it was aborted", {unknown, {404}}, false},
+  };
+  const std::unique_ptr<Storage> bucket = storage();
+  for (auto [why, answers, is_stored] : cases) {
+    SCOPED_TRACE(why);
+    will_answer({{200, "<UploadId>7</UploadId>"}, {200}});
+    const std::unique_ptr<WritableFile> file = bucket->create("s3://pail/big");
+    file->append(bytes);
+    will_answer(answers);
+    if (is_stored) {
+      EXPECT_NO_THROW(file->sync());
+    } else {
+      EXPECT_THROW(file->sync(), std::system_error);
+    }
+    EXPECT_EQ(targets().size(), answers.size());
+  }
+}
+
 TEST_F(S3, TriesAgainWhileTheServerIsInTrouble) {
-  will_answer({{503, error("SlowDown")}, {500}, {200, error("InternalError")}, {429}, {200, "ok"}});
+  will_answer(
+      {{503, error("SlowDown")}, {500}, {409, error("OperationAborted")}, {429}, {200, "ok"}});
   EXPECT_EQ(call({.method = "PUT", .key = "a+b/c d", .body = "bytes"}).body, "ok");
   EXPECT_EQ(targets(), std::vector<std::string>(5, "/pail/a%2Bb/c%20d"));
+
+  will_answer({{408, "", 30'000}, {200, "late"}});
+  EXPECT_EQ(call({"GET", "key"}).body, "late");
 
   will_answer({{503, error("SlowDown"), 6'000}, {503, error("SlowDown"), 6'000}});
   EXPECT_THAT([&] { call({"GET", "key"}); },
@@ -155,6 +221,11 @@ TEST_F(S3, SaysAtOnceWhyItIsRefused) {
   const Case cases[] = {
       {{"GET", "key"}, {403, error("AccessDenied")}, "AccessDenied It's so.", "AWS_ACCESS_KEY_ID"},
       {{"HEAD", "key"}, {403}, "403", "AWS_ACCESS_KEY_ID"},
+      {{"HEAD", "key"}, {400, error("ExpiredToken")}, "ExpiredToken It's so.", "AWS_SESSION_TOKEN"},
+      {{"GET", "key"},
+       {501, error("NotImplemented")},
+       "NotImplemented It's so.",
+       "AWS_ENDPOINT_URL"},
       {{"GET", "key"},
        {403, error("RequestTimeTooSkewed")},
        "RequestTimeTooSkewed It's so.",
@@ -164,7 +235,7 @@ TEST_F(S3, SaysAtOnceWhyItIsRefused) {
       {{"GET", ""}, {404, "not found"}, "404", "AWS_ENDPOINT_URL"},
   };
   for (const Case& c : cases) {
-    will_answer({c.answer});
+    will_answer({c.answer, c.answer});
     try {
       call(c.request);
       ADD_FAILURE() << c.message;
@@ -173,7 +244,7 @@ TEST_F(S3, SaysAtOnceWhyItIsRefused) {
                 "cannot use the bucket 'pail' at " + settings_.endpoint + ": " + c.message);
       EXPECT_THAT(failure.hint, HasSubstr(c.hint));
     }
-    EXPECT_EQ(targets().size(), 1);
+    EXPECT_EQ(targets().size(), c.request.method == "HEAD" ? 2 : 1);
   }
 }
 

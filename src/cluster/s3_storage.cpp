@@ -66,24 +66,25 @@ class S3Upload final : public WritableFile {
       return void(client_.call({.method = "PUT", .key = key_, .body = pending_}));
     if (!pending_.empty()) put_part();
     const std::string list = "<CompleteMultipartUpload>" + parts_ + "</CompleteMultipartUpload>";
-    expect(client_.call({"POST", key_, {{"uploadId", upload_}}, {}, list}));
+    const S3Client::Reply reply = client_.call(
+        {"POST", key_, {{"uploadId", upload_}}, {}, list, "CompleteMultipartUploadResult"});
+    if (reply.status != 404) return;
+    // A try whose answer was lost may have ended the upload.
+    const S3Client::Reply stored = client_.call({"HEAD", key_});
+    if (stored.status == 404 || stored.size != size_) fail(std::errc::io_error);
   }
 
  private:
-  static S3Client::Reply expect(S3Client::Reply reply) {
-    if (reply.status == 404) fail(std::errc::io_error);
-    return reply;
-  }
-
   void put_part() {
     if (upload_.empty()) {
-      const auto ids = xml_texts(client_.call({"POST", key_, {{"uploads", ""}}}).body, "UploadId");
-      if (ids.empty()) fail(std::errc::io_error);
-      upload_ = ids[0];
+      upload_ = xml_text(client_.call({"POST", key_, {{"uploads", ""}}}).body, "UploadId");
+      if (upload_.empty()) fail(std::errc::io_error);
     }
     const std::string number = std::to_string(++count_);
-    const S3Client::Reply reply = expect(
-        client_.call({"PUT", key_, {{"partNumber", number}, {"uploadId", upload_}}, {}, pending_}));
+    const S3Client::Reply reply =
+        client_.call({"PUT", key_, {{"partNumber", number}, {"uploadId", upload_}}, {}, pending_});
+    if (reply.status == 404) fail(std::errc::io_error);
+    size_ += pending_.size();
     parts_ +=
         fmt::format("<Part><PartNumber>{}</PartNumber><ETag>{}</ETag></Part>", number, reply.etag);
     pending_.clear();
@@ -95,6 +96,7 @@ class S3Upload final : public WritableFile {
   std::string upload_;
   std::string parts_;
   size_t count_ = 0;
+  uint64_t size_ = 0;  // Of the parts.
 };
 
 class S3Storage final : public Storage {
@@ -126,8 +128,11 @@ class S3Storage final : public Storage {
 
   void rename(const std::string& from, const std::string& to) override {
     const std::string source = s3_encoded("/" + client_.bucket() + "/" + key_of(from), true);
-    if (client_.call({"PUT", key_of(to), {}, {{"x-amz-copy-source", source}}}).status == 404)
-      fail(std::errc::no_such_file_or_directory);
+    const S3Request copy{.method = "PUT",
+                         .key = key_of(to),
+                         .headers = {{"x-amz-copy-source", source}},
+                         .answer = "CopyObjectResult"};
+    if (client_.call(copy).status == 404) fail(std::errc::no_such_file_or_directory);
     remove(from);
   }
 
@@ -154,16 +159,23 @@ class S3Storage final : public Storage {
   // Only files.
   std::vector<std::string> list_some(const std::string& folder, size_t enough) {
     S3Request request{
-        "GET", "", {{"list-type", "2"}, {"delimiter", "/"}, {"prefix", key_of(folder) + "/"}}};
+        .method = "GET",
+        .query = {{"list-type", "2"}, {"delimiter", "/"}, {"prefix", key_of(folder) + "/"}},
+        .answer = "ListBucketResult"};
     std::vector<std::string> names;
     while (names.size() < enough) {
       const std::string page = client_.call(request).body;
       for (const std::string& key : xml_texts(page, "Key")) {
         if (!key.ends_with('/')) names.push_back(key.substr(key.rfind('/') + 1));
       }
-      const std::vector<std::string> more = xml_texts(page, "NextContinuationToken");
-      if (more.empty() || more[0].empty()) break;
-      request.query["continuation-token"] = more[0];
+      if (xml_text(page, "IsTruncated") != "true") break;
+      const std::string token = xml_text(page, "NextContinuationToken");
+      if (token.empty()) {
+        throw RunError(
+            fmt::format("the bucket {} lists only some of its files", quote(client_.bucket())),
+            "use a server that has ListObjectsV2");
+      }
+      request.query["continuation-token"] = token;
     }
     std::ranges::sort(names);
     return names;

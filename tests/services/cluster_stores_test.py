@@ -92,6 +92,17 @@ class Stores(FlowTest):
         self.survive_a_kill(FileOutput(self.files), self.use_s3())
         self.assertEqual([path for path in self.folder.iterdir() if path.is_dir()], [self.files])
 
+    def test_a_stream_in_s3_whose_file_goes_up_in_parts(self):
+        (node,) = self.add_nodes(1, self.use_s3() | {"--zookeeper-timeout": "2min"})
+        stream = "CREATE TEMPORARY TABLE s (v STRING) WITH ('connector' = 'stream');"
+        node.submit("reader", stream + "SELECT CHAR_LENGTH(v) FROM s")
+        self.until(lambda: node.query("reader")["checkpoint"], "the reader to start")
+        rows = ", ".join(["(1000000)"] * 20)
+        node.submit(
+            "writer", f"{stream} INSERT INTO s SELECT REPEAT('x', n) FROM (VALUES {rows}) AS t(n)"
+        )
+        self.until(lambda: node.query("reader")["rows_read"] == 20, "the rows")
+
     def test_what_s3_refuses(self):
         state, right = self.use_s3(), self.env
         for env, options, words in [
