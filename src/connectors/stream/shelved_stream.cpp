@@ -20,6 +20,8 @@ constexpr FileHeading kHeading{"WEIRSTRM", 1};
 constexpr uint8_t kStateVersion = 1;
 constexpr int64_t kKeptNs = 60 * kMillisPerMinute * kNanosPerMilli;
 constexpr int64_t kLookNs = 100 * kNanosPerMilli;
+// A listing is of an hour's files, which is many requests to S3.
+constexpr int64_t kListNs = 30'000 * kNanosPerMilli;
 // A row that has waited this long asks for a checkpoint.
 constexpr int64_t kHurryNs = 500 * kNanosPerMilli;
 constexpr size_t kHurryBytes = 8 << 20;
@@ -91,7 +93,7 @@ class ShelfSplit final : public Split {
       next_look_ns_ = is_quiet_ ? now_ns + kLookNs : now_ns;
     }
     if (!batches_.empty()) return Status::Ready;
-    if (!fetch_ && now_ns >= next_look_ns_) fetch();
+    if (!fetch_ && now_ns >= next_look_ns_) fetch(now_ns);
     if (!fetch_) context_.task.wake_at(next_look_ns_);
     return is_quiet_ ? Status::Quiet : Status::Working;
   }
@@ -119,13 +121,14 @@ class ShelfSplit final : public Split {
   }
 
  private:
-  // Files go only once they are old, so a gap is looked for only if it has not been waiting.
-  void fetch() {
+  // Only a listing tells a file that has gone from one that is yet to come.
+  void fetch(int64_t now_ns) {
+    const bool lists = now_ns >= next_list_ns_;
+    if (lists) next_list_ns_ = now_ns + kListNs;
     fetch_ = Pending<std::deque<Batch>>::blocking(
-        context_.task,
-        [files = files_, types = types_, name = name_, offset = offset_, is_behind = !is_quiet_] {
+        context_.task, [files = files_, types = types_, name = name_, offset = offset_, lists] {
           const auto number = static_cast<int64_t>(offset >> kBatchBits);
-          const std::vector<int64_t> there = is_behind ? files.numbers() : std::vector<int64_t>();
+          const std::vector<int64_t> there = lists ? files.numbers() : std::vector<int64_t>();
           const std::optional<std::string> bytes = files.read(number);
           if (!bytes && !there.empty() && there.back() > number) {
             throw RunError(name + " no longer has the rows that this query needs",
@@ -154,6 +157,7 @@ class ShelfSplit final : public Split {
   bool is_quiet_ = false;
   int64_t quiet_ns_ = 0;
   int64_t next_look_ns_ = 0;
+  int64_t next_list_ns_ = 0;
 };
 
 class ShelfSink final : public Sink {
