@@ -1,9 +1,9 @@
 #include "connectors/jdbc/connection.h"
 
+#include <netdb.h>
 #include <poll.h>
 
 #include <algorithm>
-#include <optional>
 #include <vector>
 
 #include <fmt/core.h>
@@ -17,6 +17,7 @@ namespace weir {
 namespace {
 
 constexpr int kLookMs = 100;
+constexpr const char* kReachHint = "check that the server runs, and the host and port in 'url'";
 
 int64_t now_ms() { return SystemClock().steady_ns() / kNanosPerMilli; }
 
@@ -28,9 +29,50 @@ std::string first_line(std::string_view text) {
   return std::string(trim(text.substr(0, text.find('\n'))));
 }
 
+bool contains_any(std::string_view text, std::initializer_list<std::string_view> parts) {
+  return std::ranges::any_of(parts, [&](std::string_view part) { return contains(text, part); });
+}
+
 std::string field_of(const PGresult* result, int field) {
   const char* text = PQresultErrorField(result, field);
   return text ? text : "";
+}
+
+// The first line of a detail or a hint, without its full stop.
+std::string sentence_of(const PGresult* result, int field) {
+  std::string line = first_line(field_of(result, field));
+  if (line.ends_with('.')) line.pop_back();
+  return line;
+}
+
+// As numbers. A Unix socket has one, which is empty.
+std::vector<std::string> addresses_of(const std::string& host) {
+  if (host.starts_with('/') || host.starts_with('@')) return {""};
+  const addrinfo wanted{.ai_socktype = SOCK_STREAM};
+  addrinfo* first = nullptr;
+  if (const int code = getaddrinfo(host.c_str(), nullptr, &wanted, &first); code != 0)
+    throw Unavailable(fmt::format("cannot find the host {}: {}", host, gai_strerror(code)),
+                      kReachHint);
+  const std::unique_ptr<addrinfo, void (*)(addrinfo*)> all(first, freeaddrinfo);
+  std::vector<std::string> found;
+  for (const addrinfo* one = first; one; one = one->ai_next) {
+    char text[NI_MAXHOST] = "";
+    getnameinfo(one->ai_addr, one->ai_addrlen, text, sizeof text, nullptr, 0, NI_NUMERICHOST);
+    found.emplace_back(text);
+  }
+  return found;
+}
+
+// Stops at the first for which `attempt` does not throw Unavailable, or throws the last one's.
+template <typename T, typename Attempt>
+void try_in_turn(const std::vector<T>& choices, const Attempt& attempt) {
+  for (const T& choice : choices) {
+    try {
+      return attempt(choice);
+    } catch (const Unavailable&) {
+      if (&choice == &choices.back()) throw;
+    }
+  }
 }
 
 // The server is going down, coming up, out of room, or a replica that has yet to be promoted.
@@ -59,12 +101,15 @@ struct LoginFault {
 
   // Waiting would not help.
   bool is_lasting() const {
+    // PgBouncer has this one code for a wrong login, a full pool and a server that is down.
+    if (sqlstate == "08P01")
+      return contains_any(cause,
+                          {"authentication", "no such", "unsupported", "not allowed", "required"});
     if (!sqlstate.empty()) return !means_away(sqlstate);
-    constexpr std::string_view kSigns[] = {"certificate",     "private key",  "does not support",
-                                           "channel binding", "invalid",      "no password",
-                                           "GSSAPI",          "not supported"};
-    return std::ranges::any_of(kSigns,
-                               [&](std::string_view sign) { return contains(cause, sign); });
+    // An IPv6 address is "not supported" on a machine that has only IPv4.
+    return !cause.starts_with("could not create socket") &&
+           contains_any(cause, {"certificate", "private key", "does not support", "channel binding",
+                                "invalid", "no password", "GSSAPI", "not supported"});
   }
 
   std::string sqlstate;
@@ -86,23 +131,21 @@ std::string_view PgResult::text(size_t row, size_t column) const {
           static_cast<size_t>(PQgetlength(result_.get(), row, column))};
 }
 
-// libpq's own walk through the hosts cannot be given a time-out unless it may block.
+// libpq's own walk through the hosts and their addresses has no time-outs unless it may block.
 PgConnection::PgConnection(const PgAddress& address, Watch watch)
     : watch_(std::move(watch)), connection_(nullptr, PQfinish) {
-  for (const PgAddress::Host& host : address.hosts) {
-    try {
-      connect(address, host);
-      break;
-    } catch (const Unavailable&) {
-      if (&host == &address.hosts.back()) throw;
-    }
-  }
+  try_in_turn(address.hosts, [&](const PgAddress::Host& host) {
+    try_in_turn(addresses_of(host.name),
+                [&](const std::string& ip) { connect(address, host, ip); });
+  });
   set_up(address);
 }
 
-void PgConnection::connect(const PgAddress& address, const PgAddress::Host& host) {
+void PgConnection::connect(const PgAddress& address, const PgAddress::Host& host,
+                           const std::string& ip) {
   std::map<std::string, std::string> all = address.keywords;
   all.insert({{"host", host.name},
+              {"hostaddr", ip},
               {"port", host.port},
               {"client_encoding", "UTF8"},
               {"fallback_application_name", "weir"},
@@ -134,22 +177,21 @@ void PgConnection::connect(const PgAddress& address, const PgAddress::Host& host
 
 void PgConnection::refuse_login() const {
   const LoginFault fault(PQerrorMessage(connection_.get()));
-  if (!fault.is_lasting()) {
-    throw Unavailable(fault.cause, "check that the server runs, and the host and port in 'url'");
-  }
-  const bool is_about_user =
-      fault.sqlstate.starts_with("28") || PQconnectionNeedsPassword(connection_.get());
+  if (!fault.is_lasting()) throw Unavailable(fault.cause, fault.sqlstate.empty() ? kReachHint : "");
+  const bool is_about_user = fault.sqlstate.starts_with("28") ||
+                             contains(fault.cause, "authentication") ||
+                             PQconnectionNeedsPassword(connection_.get());
   throw PgRefusal(fault.sqlstate, "cannot log in: " + fault.cause,
                   is_about_user ? "check 'username' and 'password', and the server's pg_hba.conf"
                                 : "check the database's name and the parameters in 'url'");
 }
 
 // What is read has one spelling, no time goes into compiling short statements, and what was
-// committed outlives a crash of the server.
+// committed outlives a crash of the server, and is on its synchronous standbys.
 void PgConnection::set_up(const PgAddress& address) {
   run("SET DateStyle = 'ISO, YMD'; SET TimeZone = 'UTC'; SET extra_float_digits = 3; "
       "SET bytea_output = hex; SET array_nulls = on; SET jit = off; "
-      "SELECT set_config('synchronous_commit', 'local', false) "
+      "SELECT set_config('synchronous_commit', 'on', false) "
       "WHERE current_setting('synchronous_commit') = 'off'");
   if (address.search_path.empty()) return;
   run("SELECT set_config('search_path', $1, false)", std::span(&address.search_path, 1));
@@ -193,10 +235,8 @@ void PgConnection::await(short events, int64_t started_ms, int64_t limit_ms) {
   if (socket.fd < 0) lose();
   while (poll(&socket, 1, kLookMs) <= 0) {
     const int64_t waited_ms = now_ms() - started_ms;
-    if (limit_ms > 0 && waited_ms >= limit_ms) {
-      throw Unavailable("no connection within " + format_duration(limit_ms),
-                        "check that the server runs, and the host and port in 'url'");
-    }
+    if (limit_ms > 0 && waited_ms >= limit_ms)
+      throw Unavailable("no connection within " + format_duration(limit_ms), kReachHint);
     watch_(waited_ms);
   }
 }
@@ -216,12 +256,13 @@ void PgConnection::check(const PgResult& result) const {
   std::string sqlstate = field_of(raw, PG_DIAG_SQLSTATE);
   if (sqlstate.empty()) lose();
   std::string message = field_of(raw, PG_DIAG_MESSAGE_PRIMARY);
+  if (sqlstate == "25006")
+    throw Unavailable(message, "if 'url' names several hosts, add targetServerType=primary to it");
   if (means_away(sqlstate)) throw Unavailable(message);
-  if (const std::string detail = first_line(field_of(raw, PG_DIAG_MESSAGE_DETAIL));
-      !detail.empty()) {
-    message += fmt::format(" ({})", detail.substr(0, detail.size() - detail.ends_with('.')));
-  }
-  throw PgRefusal(std::move(sqlstate), std::move(message));
+  if (const std::string detail = sentence_of(raw, PG_DIAG_MESSAGE_DETAIL); !detail.empty())
+    message += fmt::format(" ({})", detail);
+  throw PgRefusal(std::move(sqlstate), std::move(message), {},
+                  sentence_of(raw, PG_DIAG_MESSAGE_HINT));
 }
 
 std::string pg_identifier(std::string_view name) {

@@ -17,8 +17,11 @@ namespace weir {
 // The server turned down a login or a statement, and not because it is away.
 class PgRefusal : public RunError {
  public:
-  PgRefusal(std::string sqlstate, std::string message, std::string hint = {})
-      : RunError(std::move(message), std::move(hint)), sqlstate(std::move(sqlstate)) {}
+  PgRefusal(std::string sqlstate, std::string message, std::string hint = {},
+            std::string servers_hint = {})
+      : RunError(std::move(message), std::move(hint)),
+        sqlstate(std::move(sqlstate)),
+        servers_hint(std::move(servers_hint)) {}
 
   // A deadlock, a serialization failure, or one of the server's time-outs.
   bool may_pass() const {
@@ -26,6 +29,7 @@ class PgRefusal : public RunError {
   }
 
   std::string sqlstate;
+  std::string servers_hint;
 };
 
 // The rows of an answer, as text.
@@ -61,7 +65,7 @@ class PgConnection {
   void commit() { run("COMMIT"); }
 
  private:
-  void connect(const PgAddress& address, const PgAddress::Host& host);
+  void connect(const PgAddress& address, const PgAddress::Host& host, const std::string& ip);
   [[noreturn]] void refuse_login() const;
   void set_up(const PgAddress& address);
   void await(short events, int64_t started_ms, int64_t limit_ms = 0);

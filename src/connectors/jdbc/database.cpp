@@ -20,6 +20,7 @@ const char* hint_for(const PgRefusal& refusal) {
     return "see what else locks the table, or raise 'sink.max-retries' or 'lookup.max-retries'";
   }
   if (code == "42501") return "GRANT that to the user";
+  if (code == "42P01" || code == "42703") return "if the table has just been changed, run again";
   if (code == "23505") {
     return "to replace rows, declare those columns as the PRIMARY KEY ... NOT ENFORCED";
   }
@@ -162,10 +163,13 @@ void PgDatabase::run(std::unique_ptr<PgSession>& session, int retries, const Wor
 }
 
 RunError PgDatabase::explain(const PgRefusal& refusal) const {
+  std::string hint = refusal.hint.empty() ? hint_for(refusal) : refusal.hint;
+  if (hint.empty() && !refusal.servers_hint.empty())
+    hint = "the server says: " + settings_->fit_to_show(refusal.servers_hint);
   return RunError(
       fmt::format("{}, for table {}: {}", settings_->shown_server, quote(settings_->table.name),
                   settings_->fit_to_show(refusal.message)),
-      refusal.hint.empty() ? hint_for(refusal) : refusal.hint, {}, settings_->table.span);
+      std::move(hint), {}, settings_->table.span);
 }
 
 }  // namespace weir

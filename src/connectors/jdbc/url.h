@@ -23,7 +23,7 @@ struct PgAddress {
   std::vector<Host> hosts;                      // Tried in this order.
   std::map<std::string, std::string> keywords;  // As libpq names them.
   std::string search_path;                      // Empty for the server's own.
-  int64_t connect_timeout_ms = 10'000;          // For each host. 0 for none.
+  int64_t connect_timeout_ms = 10'000;          // For each address. 0 for none.
   std::optional<int64_t> socket_timeout_ms;     // Likewise.
 };
 
