@@ -3,10 +3,13 @@
 import random
 import re
 import shutil
+import socket
 import time
 
 from postgres_support import Postgres
 from postgres_tables import LOOKUP, PostgresTest, numbers
+from resolver_support import Resolver
+from support import PATIENCE
 
 OFTEN = ("--state", "state", "--checkpoint-every", "30ms")
 TABLES = """
@@ -90,7 +93,8 @@ class Faults(PostgresTest):
         self.psql("CREATE TABLE log (m int, n bigint CONSTRAINT small CHECK (n < 5))")
         self.error(first, "--state", "kept")
         (give_up,) = re.findall("rows with (INSERT .*)", self.error(first, "--state", "dropped"))
-        self.psql(f"{give_up}; ALTER TABLE log DROP CONSTRAINT small")
+        self.server.psql(give_up)
+        self.psql("ALTER TABLE log DROP CONSTRAINT small")
         self.start(first, "--state", "dropped").finish()
         self.assertEqual(self.count("log"), 0)
         self.start(edited, "--state", "kept").finish()
@@ -119,6 +123,52 @@ class Faults(PostgresTest):
             if run == 0:
                 shutil.copytree(self.folder / "state", self.folder / "copy")
         self.assertIn("an old copy", self.error(job, "--state", "copy"))
+
+    def test_commits_that_the_server_has_lost_stop_the_job_once(self):
+        self.psql("CREATE TABLE log (n bigint)")
+        job = numbers("e", 10**6, 1_000) + self.jdbc("log", "n BIGINT")
+        job += "INSERT INTO log SELECT n FROM e"
+        weir = self.start(job, *OFTEN)
+        self.wait_for_more(weir)
+        # As a standby that was behind would have it.
+        self.psql("UPDATE weir_commits SET checkpoint = checkpoint - 1")
+        self.assertIn("has lost the rows of checkpoint", weir.finish(1).errors())
+        self.wait_for_more(self.start(job, *OFTEN))
+
+    def test_commits_wait_for_standbys_whatever_the_servers_default(self):
+        self.psql("CREATE VIEW t AS SELECT current_setting('synchronous_commit') AS v")
+        url = self.server.access["url"] + f"?currentSchema={self.schema}"
+        table = self.jdbc("t", "v STRING", {"url": url + "&options=-c synchronous_commit=off"})
+        self.assertEqual(self.rows(table + "SELECT * FROM t"), [{"v": "on"}])
+
+    def test_a_silent_address_of_a_host_is_passed_over(self):
+        self.psql("CREATE TABLE t AS SELECT 1 AS k")
+        access, resolver = self.server.access, Resolver(self.folder)
+        self.enterContext(socket.create_server(("127.0.0.2", access["port"])))
+        url = access["url"].replace(access["host"], resolver.name)
+        table = self.jdbc(
+            "t", "k INT", {"url": f"{url}?currentSchema={self.schema}&loginTimeout=1"}
+        )
+        weir = self.start(table + "SELECT * FROM t", env=resolver.environment)
+        weir.wait_for_message("waiting for PostgreSQL")
+        resolver.answer("127.0.0.2", access["host"])
+        self.assertEqual(weir.finish().rows(), [{"k": 1}])
+
+    def test_a_full_pooler_is_waited_for_but_not_one_that_refuses_the_login(self):
+        pooler = self.enterContext(socket.create_server(("127.0.0.1", 0)))
+        pooler.settimeout(PATIENCE)
+        url = f"jdbc:postgresql://127.0.0.1:{pooler.getsockname()[1]}/db"
+        table = self.jdbc("t", "k INT", {"url": url + "?sslmode=disable&gssEncMode=disable"})
+        weir = self.start(table + "SELECT * FROM t")
+        for cause in (
+            "no more connections allowed (max_client_conn)",
+            "SASL authentication failed",
+        ):
+            with pooler.accept()[0] as client:
+                client.recv(10_000)
+                fields = f"SFATAL\0C08P01\0M{cause}\0\0".encode()
+                client.sendall(b"E" + (len(fields) + 4).to_bytes(4) + fields)
+        self.assertRegex(weir.finish(1).errors(), "(?s)authentication failed.*check 'username'")
 
     def test_much_output_does_not_wait_for_the_interval(self):
         self.psql("CREATE TABLE log (n text)")

@@ -100,15 +100,17 @@ class PgCommitter final : public Committer {
   }
 
   // The marker must be below every checkpoint to come, or their rows would be taken for written.
-  void settle_own_marker(PgSession& session, const Saved* saved) const {
+  void settle_own_marker(PgSession& session, const Saved* saved) {
     begin(session);
-    const int64_t last = take_marker(session, lineage_);
+    int64_t last = take_marker(session, lineage_);
     if (!saved || saved->lineage != lineage_) {
-      set_marker(session, lineage_, kNoCheckpoint);
+      last = kNoCheckpoint;
+      set_marker(session, lineage_, last);
     } else if (last > saved->checkpoint) {
       refuse_older_state(last, saved->checkpoint);
     }
     session.connection.commit();
+    committed_ = last;
   }
 
   void apply(uint64_t lineage, int64_t checkpoint, const StateImage& prepared, bool was_tried) {
@@ -120,6 +122,7 @@ class PgCommitter final : public Committer {
       const int64_t last = has_markers_ ? take_marker(session, lineage) : kNoCheckpoint;
       const int64_t highest_own = was_tried ? checkpoint : checkpoint - 1;
       if (lineage == lineage_ && last > highest_own) refuse_older_state(last, highest_own);
+      if (last < committed_ && lineage == lineage_) refuse_lost_commits();
       if (last < checkpoint) {
         if (has_markers_) set_marker(session, lineage, checkpoint);
         write(session, statements, lineage, checkpoint);
@@ -127,6 +130,7 @@ class PgCommitter final : public Committer {
       was_tried = true;
       session.connection.commit();
     });
+    if (has_markers_ && lineage == lineage_) committed_ = checkpoint;
   }
 
   // Returns its checkpoint. Taking its row waits for any earlier try to end.
@@ -156,6 +160,16 @@ class PgCommitter final : public Committer {
         {}, settings_.table.span);
   }
 
+  [[noreturn]] void refuse_lost_commits() const {
+    throw RunError(
+        fmt::format("PostgreSQL's table {} has lost the rows of checkpoint {}, which it had "
+                    "committed, and perhaps more",
+                    settings_.shown_table, committed_),
+        "a standby that was behind has taken over, or a backup was restored; run again to go on "
+        "without those rows, or fill the table anew",
+        {}, settings_.table.span);
+  }
+
   void write(PgSession& session, std::span<const PgStatement> statements, uint64_t lineage,
              int64_t checkpoint) const {
     try {
@@ -166,9 +180,10 @@ class PgCommitter final : public Committer {
           "the checkpoint holds these rows: change the table to take them, and run again";
       if (!has_markers_) throw;
       refusal.hint += fmt::format(
-          "; or give up all of that checkpoint's rows with INSERT INTO {0} VALUES ('{1}', {2}) ON "
-          "CONFLICT (sink) DO UPDATE SET checkpoint = {2}",
-          kMarkerTable, marker_name(lineage), checkpoint);
+          "; or give up all of that checkpoint's rows with INSERT INTO {3}.{0} VALUES ('{1}', {2}) "
+          "ON CONFLICT (sink) DO UPDATE SET checkpoint = {2}",
+          kMarkerTable, marker_name(lineage), checkpoint,
+          settings_.fit_to_show(session.table.schema_sql()));
       throw;
     }
   }
@@ -179,6 +194,7 @@ class PgCommitter final : public Committer {
   uint64_t lineage_;
   int64_t generation_;
   bool has_markers_ = false;
+  int64_t committed_ = kNoCheckpoint;  // Its own marker, as the server last confirmed it.
 };
 
 }  // namespace
