@@ -14,6 +14,15 @@ namespace {
 // A key as the column's index can take it. Text that is no UUID, or no label of an enum, matches
 // nothing and is no error.
 std::string comparable(const std::string& key, const Type& type, const PgColumn& column) {
+  // The server would compare these as float8, in which a real's 1.1 is not the 1.1 that is read.
+  if (type.kind() == TypeKind::Float && column.scalar_name == "numeric")
+    return key + "::text::numeric";
+  if (type.is_numeric() && type.kind() != TypeKind::Float && column.scalar_name == "float4") {
+    return fmt::format(
+        "CASE WHEN abs({0}::float8) NOT BETWEEN 1e-45 AND 3.4028235e38 THEN {0}::float8 "
+        "WHEN {0}::float4::text::float8 = {0}::float8 THEN {0}::float4 END",
+        key);
+  }
   if (!type.is_text() && !type.is_nested()) return key;
   std::string cast = fmt::format("{}::{}", key, column.type);
   if (column.is_array) return cast;

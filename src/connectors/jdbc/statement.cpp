@@ -74,7 +74,7 @@ std::string insert_sql(const PgTable& table, const PgStatement& statement) {
     const PgStatement::Field& field = statement.fields[i];
     const PgColumn& column = table.column(field.name);
     append_item(names, column.sql);
-    append_item(values, fmt::format("{}::{}", pg_unnested(i, field.type), column.type));
+    append_item(values, fmt::format("{}::{}", pg_unnested_for(column, i, field.type), column.type));
     if (field.is_key) {
       append_item(key, column.sql);
     } else {
@@ -95,7 +95,8 @@ std::string delete_sql(const PgTable& table, const PgStatement& statement) {
     // A number or a time is rounded as it was when it went in.
     const bool is_rounded = column.category == 'N' || column.category == 'D';
     append_item(tests,
-                fmt::format("t.{} = {}::{}", column.sql, pg_unnested(i, statement.fields[i].type),
+                fmt::format("t.{} = {}::{}", column.sql,
+                            pg_unnested_for(column, i, statement.fields[i].type),
                             is_rounded ? column.full_type : column.type),
                 " AND ");
   }
@@ -168,6 +169,12 @@ std::string pg_unnest(size_t field, const std::string& type) {
 
 std::string pg_unnested(size_t field, const std::string& type) {
   return fmt::format("given.c{}::{}", field, type);
+}
+
+// The server's own cast to numeric keeps only 6 digits of a float4, and 15 of a float8.
+std::string pg_unnested_for(const PgColumn& column, size_t field, const std::string& type) {
+  const bool goes_as_text = type.starts_with("float") && column.scalar_name == "numeric";
+  return pg_unnested(field, type) + (goes_as_text ? "::text" : "");
 }
 
 }  // namespace weir

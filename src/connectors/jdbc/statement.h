@@ -41,5 +41,7 @@ void apply_statements(PgSession& session, std::span<const PgStatement> statement
 // "unnest($2::int8[]) AS c1" for the array of field 1, and the SQL for its value after that.
 std::string pg_unnest(size_t field, const std::string& type);
 std::string pg_unnested(size_t field, const std::string& type);
+// The same, ready to be cast to the column's type.
+std::string pg_unnested_for(const PgColumn& column, size_t field, const std::string& type);
 
 }  // namespace weir
