@@ -23,6 +23,7 @@ struct PgColumn {
   bool is_not_null = false;
   bool has_default = false;
   bool is_generated = false;
+  bool is_always_identity = false;
 };
 
 // What the server knows of the table that 'table-name' means. Whatever does not agree with the
@@ -63,6 +64,8 @@ class PgTable {
   std::string schema_sql_;
   bool is_view_ = false;
   bool has_triggers_ = false;
+  bool takes_rows_ = false;
+  bool has_heirs_ = false;  // Their rows are read with its own, but are not in its indexes.
   std::vector<PgColumn> columns_;
   std::vector<Key> keys_;  // The primary key first.
 };
