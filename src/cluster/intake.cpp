@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "compose/placement.h"
 #include "engine/node/trial.h"
 #include "engine/watermark_flow.h"
 #include "plan/describe.h"
@@ -218,7 +219,6 @@ std::vector<NodeId> Intake::candidates_for(const Applicant& applicant) const {
 // A query with a target gets as few nodes as it needs, since each costs it a hop. Others get all.
 void Intake::list_shapes(Applicant& applicant) const {
   constexpr double kSmallLoad = 0.2;
-  constexpr double kLoadPerWorker = 0.45;
   Charter& charter = applicant.charter;
   const size_t all = std::max<size_t>(candidates_for(applicant).size(), 1);
   const size_t most = charter.spec.most_nodes == 0 ? all : std::min(charter.spec.most_nodes, all);
@@ -229,7 +229,7 @@ void Intake::list_shapes(Applicant& applicant) const {
       charter.spec.latency_ms && applicant.application.estimates && !readers.cost.is_elastic;
   charter.is_small = is_sized && load < kSmallLoad;
   charter.takes_all_nodes = !is_sized && charter.spec.most_nodes == 0;
-  const double per_node = kLoadPerWorker * static_cast<double>(context_.site.scheduler.workers());
+  const double per_node = kLoadToSpread * static_cast<double>(context_.site.scheduler.workers());
   const size_t needed =
       std::clamp<size_t>(static_cast<size_t>(std::ceil(load / per_node)), 1, most);
   std::vector<size_t> counts = {most, std::max<size_t>(most - 1, 1), (most + 1) / 2, 1};

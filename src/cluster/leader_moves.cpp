@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cluster/leader.h"
+#include "compose/placement.h"
 
 namespace weir {
 namespace {
@@ -156,13 +157,12 @@ std::vector<SlotMove> Leader::plan_moves(const RunRecord& record) {
 // A small query is cut into shards once one worker is too few, or its state too much to move at
 // once.
 bool Leader::has_outgrown(const RunRecord& record) {
-  constexpr double kMostLoad = 0.45;
   constexpr int64_t kMostBytes = 32 << 20;
   constexpr int64_t kLastingNs = 5'000 * kNanosPerMilli;
   bool is_large = false;
   for (const auto& [node, figures] : board_.figures_of(record)) {
     for (const SlotFigures& slot : figures->slots)
-      is_large |= slot.load > kMostLoad || slot.state_bytes > kMostBytes;
+      is_large |= slot.load > kLoadToSpread || slot.state_bytes > kMostBytes;
   }
   if (!is_large || !claimed_.charter.is_small) outgrown_ns_.reset();
   if (is_large && claimed_.charter.is_small && !outgrown_ns_) outgrown_ns_ = context_.now_ns;

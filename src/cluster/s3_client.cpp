@@ -8,6 +8,7 @@
 #include <httplib.h>
 
 #include "base/digest.h"
+#include "base/escapes.h"
 #include "base/text.h"
 #include "base/unavailable.h"
 
@@ -90,13 +91,7 @@ S3Settings S3Settings::from_environment() {
 }
 
 std::string s3_encoded(std::string_view text, bool keeps_slashes) {
-  std::string encoded;
-  for (const unsigned char c : text) {
-    const bool is_plain = std::isalnum(c) || std::string_view("-._~").find(c) != text.npos ||
-                          (c == '/' && keeps_slashes);
-    encoded += is_plain ? std::string(1, c) : fmt::format("%{:02X}", c);
-  }
-  return encoded;
+  return percent_encoded(text, keeps_slashes ? "/" : "");
 }
 
 std::string sign_s3(S3Request& request, const std::string& path, const S3Settings& settings,

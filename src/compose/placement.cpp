@@ -6,8 +6,6 @@
 namespace weir {
 namespace {
 
-// Past this, one worker would leave no room for a burst.
-constexpr double kLoadToSpread = 0.45;
 // Work too light to measure is still dealt round.
 constexpr double kLeastLoad = 1e-4;
 

@@ -4,6 +4,9 @@
 
 namespace weir {
 
+// Past this, one worker would leave no room for a burst.
+constexpr double kLoadToSpread = 0.45;
+
 // Gives workers to each work that has none, by the least balance score.
 void place(Workload& workload);
 

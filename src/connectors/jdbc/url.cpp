@@ -1,10 +1,10 @@
 #include "connectors/jdbc/url.h"
 
 #include <algorithm>
-#include <charconv>
 
 #include <fmt/core.h>
 
+#include "base/escapes.h"
 #include "base/text.h"
 #include "base/time.h"
 #include "data/parse_value.h"
@@ -180,20 +180,11 @@ class UrlReader {
   }
 
   std::string decode(std::string_view text) const {
-    std::string out;
-    for (size_t at = 0; at < text.size(); ++at) {
-      auto byte = static_cast<uint8_t>(text[at] == '+' ? ' ' : text[at]);
-      if (text[at] == '%') {
-        const std::string_view digits = text.substr(at + 1, 2);
-        if (std::from_chars(digits.begin(), digits.end(), byte, 16).ptr != digits.begin() + 2) {
-          refuse("'url' has a '%' that two hexadecimal digits do not follow", "write '%' as %25");
-        }
-        at += 2;
-      }
-      if (byte == 0) refuse("'url' has a NUL character", "remove it");
-      out += static_cast<char>(byte);
-    }
-    return out;
+    const std::optional<std::string> decoded = form_decoded(text);
+    if (!decoded)
+      refuse("'url' has a '%' that two hexadecimal digits do not follow", "write '%' as %25");
+    if (decoded->find('\0') != std::string::npos) refuse("'url' has a NUL character", "remove it");
+    return *decoded;
   }
 
   const Span& span_;

@@ -1,29 +1,12 @@
 #include "formats/registry/registry_url.h"
 
 #include <algorithm>
-#include <charconv>
 
+#include "base/escapes.h"
 #include "base/text.h"
 #include "data/parse_value.h"
 
 namespace weir {
-namespace {
-
-std::string percent_decoded(std::string_view text) {
-  std::string out;
-  for (size_t i = 0; i < text.size(); ++i) {
-    uint8_t byte = 0;
-    const bool is_escape =
-        text[i] == '%' && i + 2 < text.size() &&
-        std::from_chars(text.data() + i + 1, text.data() + i + 3, byte, 16).ptr ==
-            text.data() + i + 3;
-    out += is_escape ? static_cast<char>(byte) : text[i];
-    if (is_escape) i += 2;
-  }
-  return out;
-}
-
-}  // namespace
 
 bool has_control_character(std::string_view text) {
   return std::ranges::any_of(text, [](uint8_t c) { return c < ' ' || c == 0x7F; });

@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
+#include "base/escapes.h"
 #include "base/text.h"
 
 namespace weir {
@@ -19,13 +20,7 @@ constexpr size_t kMostReferences = 200;
 constexpr std::chrono::seconds kProblemLifetime(10);
 
 std::string subject_path(std::string_view subject) {
-  std::string path = "/subjects/";
-  for (const char c : subject) {
-    const bool is_plain = (c >= '0' && c <= '9') || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z') ||
-                          c == '-' || c == '_' || c == '.';
-    path += is_plain ? std::string(1, c) : fmt::format("%{:02X}", c & 0xFF);
-  }
-  return path;
+  return "/subjects/" + percent_encoded(subject);
 }
 
 // A subject that names no context, as ":.sales:orders" does, is in that of the one referring to it.
