@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <span>
+#include <utility>
 
 #include <fmt/core.h>
 
-#include <utility>
 #include "base/ascii.h"
 #include "base/text.h"
 #include "data/parse_value.h"
