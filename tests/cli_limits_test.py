@@ -1,4 +1,4 @@
-"""Each limit in docs/limits.md takes what is just within it, and refuses more under a memory cap."""
+"""Under a memory cap, each limit of docs/limits.md takes what is within it and refuses more."""
 
 import os
 import resource
@@ -81,7 +81,9 @@ class LimitsTest(NodeTest):
     def serve_capped(self):
         self.serve()
         if not os.environ.get("WEIR_SANITIZE"):
-            resource.prlimit(self.node.pid, resource.RLIMIT_DATA, (CAP, CAP))
+            # The cap counts the whole of each connection's stack, though little of it is touched.
+            cap = CAP + (256 + 64) * max(resource.getrlimit(resource.RLIMIT_STACK)[0], 8 * MB)
+            resource.prlimit(self.node.pid, resource.RLIMIT_DATA, (cap, cap))
 
     def test_a_request(self):
         self.serve_capped()

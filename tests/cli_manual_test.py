@@ -21,6 +21,9 @@ TABLES = {
     "pt AS PROCTIME(), proc_time AS PROCTIME()",
     "requests": "body STRING",
 }
+TRADES = """sym,qty,event_time,side,amount,price,ts
+a,1,2024-01-01 00:00:00,buy,2,3,2024-01-01 00:00:00
+"""
 CUSTOMERS = """CREATE TABLE customers (id BIGINT, name STRING, active BOOLEAN) WITH (
   'connector' = 'jdbc', 'url' = 'jdbc:postgresql://localhost/shop', 'table-name' = 'customers');"""
 
@@ -48,7 +51,7 @@ class PagesTest(CommandTest):
     def test_each_script_runs_or_if_it_needs_a_server_is_planned(self):
         (self.folder / "examples").symlink_to(ROOT / "examples")
         (self.folder / "empty").write_text("")
-        (self.folder / "trades.csv").write_text("sym,qty,ts\na,1,2024-01-01 00:00:00\n")
+        (self.folder / "trades.csv").write_text(TRADES)
         secrets = dict.fromkeys(("REGISTRY_LOGIN", "SHOP_PASSWORD"), "a:b")
         self.enterContext(mock.patch.dict(os.environ, secrets))
         outputs = 0
@@ -106,7 +109,7 @@ class HelpTest(NodeTest):
         job = "CREATE TEMPORARY TABLE t (n INT) WITH ('connector' = 'datagen', {}); SELECT n FROM t"
         (self.folder / "job.sql").write_text(job.format("'number-of-rows' = '3'"))
         (self.folder / "live.sql").write_text(job.format("'rows-per-second' = '100'"))
-        self.serve()
+        self.serve("--no-admission")  # Its verdict would depend on how busy the machine is.
         for command in ["", *self.commands()]:
             examples = self.weir(*command.split(), "--help")[0].split("Examples:")[1]
             lines = re.findall(r"^  weir (.*)", examples, re.MULTILINE)
@@ -129,7 +132,8 @@ class HelpTest(NodeTest):
 
     def test_bash_completes_commands_flags_and_values(self):
         (self.folder / "first job.sql").touch()
-        script = 'source "$0"; COMP_WORDS=(weir "$@"); COMP_CWORD=$#; _weir; printf "%s|" "${COMPREPLY[@]}"'
+        script = """source "$0"; COMP_WORDS=(weir "$@"); COMP_CWORD=$#
+            _weir; printf "%s|" "${COMPREPLY[@]}" """
         for words, offered in (
             (["de"], "describe|"),
             (["run", "--thr"], "--threads|"),

@@ -159,8 +159,9 @@ class SavedScriptsTest(CommandTest):
                 self.assertEqual(output, "café,Größe\né,3\n", (encoding, end))
 
     def test_results_depend_on_neither_locale_nor_zone(self):
-        sql = """SELECT UPPER('iı'), 1.5e0, CAST(TO_TIMESTAMP_LTZ(0, 3) AS STRING), FROM_UNIXTIME(0),
-            UNIX_TIMESTAMP('2024-03-10 02:30:00'), DATE_FORMAT(TIMESTAMP '2024-03-10 02:30:00', 'MMMM EEEE'),
+        sql = """SELECT UPPER('iı'), 1.5e0, CAST(TO_TIMESTAMP_LTZ(0, 3) AS STRING),
+            FROM_UNIXTIME(0), UNIX_TIMESTAMP('2024-03-10 02:30:00'),
+            DATE_FORMAT(TIMESTAMP '2024-03-10 02:30:00', 'MMMM EEEE'),
             PRINTF('%.2f', 1234.5e0), 'a' < 'B'"""
         usual = self.rows(sql)
         for locale, zone in (("C", "America/New_York"), ("tr_TR.ISO-8859-9", "Asia/Kathmandu")):
@@ -204,8 +205,8 @@ class TextStaysTextTest(NodeTest):
     def test_in_metric_labels(self):
         self.serve()
         table_name = '`a"} 1\\ {b`'
-        sql = f"CREATE TABLE {table_name} (n INT) WITH ('connector' = 'datagen', 'rows-per-second' = '9');"
-        sql += f"SELECT n FROM {table_name}"
+        sql = f"""CREATE TABLE {table_name} (n INT)
+            WITH ('connector' = 'datagen', 'rows-per-second' = '9'); SELECT n FROM {table_name}"""
         for text in NASTY:
             self.assertIn("name", self.submit(text, sql, status=2))
         self.submit("q", sql)

@@ -71,12 +71,9 @@ class Soak:
         self.node = Weir(folder, ["serve", *options.split(), "--no-admission"], {})
 
     def client(self, *arguments: str) -> None:
-        subprocess.run(
-            [WEIR, *arguments, "--server", self.url],
-            check=True,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-        )
+        command = [WEIR, *arguments, "--server", self.url]
+        done = subprocess.run(command, capture_output=True, text=True, check=False)
+        assert done.returncode == 0, (arguments, done.stderr)
 
     def produce(self) -> None:
         producer = self.kafka.producer()
@@ -120,9 +117,7 @@ class Soak:
             self.visitors += 1
             name = f"v{self.visitors}"
             sink = with_options({"connector": "filesystem", "path": name, "format": "json"})
-            self.client(
-                "submit", "--name", name, "-e", f"CREATE TEMPORARY TABLE o {sink} AS {select}"
-            )
+            self.client("submit", "--name", name, "-e", f"CREATE TABLE o {sink} AS {select}")
             visitors[name] = (seconds, 1 if "HOP" in select else seconds)
         resting = draws.choice(list(visitors))
         self.wait_for_more(resting)
