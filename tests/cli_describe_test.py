@@ -24,7 +24,7 @@ INFERENCES = (
      "a b BIGINT, select BIGINT,  BIGINT", [1, 2, 3]),
     ("unusable names", ",a,a,a_2,\x1b\n0,1,2,3,4\n",
      "column1 BIGINT, a BIGINT, a_3 BIGINT, a_2 BIGINT, column5 BIGINT", [0, 1, 2, 3, 4]),
-    ("semicolons", "a;b\n1;2,5\n", "a BIGINT, b STRING", [1, "2,5"]),
+    ("semicolons", "a;b\n1;2,5\n", "a BIGINT, b DOUBLE", [1, 2.5]),
     ("tabs and lone quotes", 'a\tb\n1\t"x\n2\ty\n', "a BIGINT, b STRING", [2, "y"]),
     ("quoted lines", 'a,b\n1,"x\n2,y"\n', "a BIGINT, b STRING", [1, "x\n2,y"]),
     ("comments", "# made by hand\na|b\n1|2\n", "a BIGINT, b BIGINT", [1, 2]),

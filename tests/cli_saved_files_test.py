@@ -55,6 +55,8 @@ FILES = {
     "Excel's Unicode text": ("csv", as_csv("\t", "\r\n", day="{m}/{d}/{y}").encode("utf-16")),
     "German Excel": ("csv", as_csv(";", "\r\n", german, "{d}.{m}.{y}").encode("cp1252")),
     "old Mac": ("csv", as_csv(end="\r").encode()),
+    "old Mac, ended by an editor": ("csv", as_csv(end="\r")[:-1].encode() + b"\n"),
+    "Python's on Windows": ("csv", as_csv(end="\r\r\n").encode()),
     "UTF-16 without a mark": ("csv", as_csv().encode("utf-16-be")),
     "UTF-32, compressed": ("csv", gzip.compress(as_csv().encode("utf-32"))),
     "a report": (
@@ -112,10 +114,31 @@ class SavedFilesTest(CommandTest):
 
     def test_what_is_assumed_is_said_once(self):
         for name in "ab":
-            (self.folder / f"{name}.csv").write_bytes(b"Sales\nid;name;price;sold\n1;Zo\xeb;;\n")
+            (self.folder / f"{name}.csv").write_bytes(b"Sales\nid;name;price;sold\n1;Zo\xeb;;\n;;;")
         errors = self.weir("run", "-e", table("*.csv", "csv") + "SELECT * FROM t")[1]
         self.assertEqual(errors.count("has 1 line above its header"), 1, errors)
         self.assertEqual(errors.count("read as Windows-1252"), 1, errors)
+        self.assertEqual(errors.count("blank rows, which are skipped"), 1, errors)
+
+    def test_the_first_line_says_how_lines_end(self):
+        query = table("t", "csv", columns="a INT, b STRING") + "SELECT b FROM t"
+        for data, values in (
+            (b"a,b,c\r1,x,p\n", ["x"]),
+            (b'a,b\r1,"x\n\n\ny"\r3,z\r', ["x\n\n\ny", "z"]),
+            (b"a,b\r\r\n1,x\r\r\n", ["x"]),
+            (b"1,x\ry\n2,z\n", ["x\ry", "z"]),
+        ):
+            (self.folder / "t").write_bytes(data)
+            self.assertEqual([row["b"] for row in self.rows(query)], values, data)
+
+    def test_inference_leaves_doubtful_numbers_as_they_are(self):
+        for text, value in (
+            ("a;b\nx;1.234\ny;17\n", "1.234"),
+            ('a,b\n"1,2",1.500\n7,2.250\n', 1.5),
+            ("a;b\n1,5;192.168.100.200\n", "192.168.100.200"),
+        ):
+            (self.folder / "t").write_text(text)
+            self.assertEqual(self.rows("SELECT b FROM 't'")[0]["b"], value)
 
     def test_another_encoding_is_named(self):
         (self.folder / "t").write_bytes("1,Привет,2,2024-01-31\n".encode("cp1251"))
@@ -125,6 +148,10 @@ class SavedFilesTest(CommandTest):
         )
         named = table("t", "csv", ", 'source.charset' = 'windows-1251'")
         self.assertEqual(self.rows(named + query), [{"name": "Привет"}])
+        for charset, name in (("windows-1258", "Hanoi"), ("Shift_JIS", "C:\\表~")):
+            (self.folder / "t").write_bytes(f"1,{name}".encode(charset))
+            named = table("t", "csv", f", 'source.charset' = '{charset}'", "id INT, name STRING")
+            self.assertEqual(self.rows(named + query), [{"name": name}])
 
     def test_a_column_that_no_row_has_is_reported(self):
         late = '{"id":1,"price":2}\n'
@@ -155,7 +182,8 @@ class SavedScriptsTest(CommandTest):
         for encoding in ("utf-8", "utf-8-sig", "utf-16", "cp1252"):
             for end in ("\r\n", "\r"):
                 (self.folder / "ß.sql").write_bytes(script.replace("\r\n", end).encode(encoding))
-                output = self.weir("run", "ß.sql", "--final", "--format", "csv")[0]
+                output, errors = self.weir("run", "ß.sql", "--final", "--format", "csv")
+                self.assertEqual("Windows-1252" in errors, encoding == "cp1252")
                 self.assertEqual(output, "café,Größe\né,3\n", (encoding, end))
 
     def test_results_depend_on_neither_locale_nor_zone(self):
@@ -191,6 +219,15 @@ class TextStaysTextTest(NodeTest):
             "run", "-e", self.source + "SELECT CAST(s AS INT) FROM t WHERE id = 3", status=1
         )[1]
         self.assertNotRegex(errors, "[\x07\x1b\x9b]")
+
+    def test_on_a_terminal(self):
+        for form in ("table", "csv", "jsonl"):
+            reader, writer = os.openpty()
+            self.addCleanup(os.close, reader)
+            self.addCleanup(os.close, writer)
+            sql = self.source + "SELECT s FROM t"
+            self.spawn([WEIR, "run", "--threads=1", "--format", form, "-e", sql], stdout=writer)
+            self.assertNotRegex(read_until(reader, "🌊".encode()).decode(), "[\x07\x1b\x9b]")
 
     def test_in_files_and_their_folders(self):
         for form in ("csv", "json"):

@@ -2,7 +2,6 @@
 
 import collections
 import json
-import os
 import random
 import re
 import signal
@@ -151,17 +150,15 @@ class UpdatesTest(CommandTest):
 class MemoryTest(CommandTest):
     def setUp(self):
         super().setUp()
-        # A child starts with this process's peak of memory, so the binary is not read here.
         self.is_sanitized = subprocess.call(["grep", "--quiet", "__[at]san_init", WEIR]) == 0
 
     def measure(self, command, exit_code):
         """Gives its few rows, what it said, and the most bytes that it held."""
-        process = self.spawn(command)
-        errors = process.stderr.read().decode()
-        rows = process.stdout.read().decode()
-        _, status, usage = os.wait4(process.pid, 0)
-        self.assertEqual(os.waitstatus_to_exitcode(status), exit_code, errors)
-        return rows, errors, usage.ru_maxrss * 1024
+        # A child starts with its parent's peak, so it gets a small parent of its own.
+        process = self.spawn(["time", "--quiet", "--format=%M", "--output=peak", *command])
+        rows, errors = (text.decode() for text in process.communicate())
+        self.assertEqual(process.returncode, exit_code, errors)
+        return rows, errors, int((self.folder / "peak").read_text()) * 1024
 
     def run_to_failure(self, command):
         return self.measure(command, 1)[1:]

@@ -1,11 +1,12 @@
 #include "base/digest.h"
 
+#include <random>
+
 #include <openssl/crypto.h>
 #include <openssl/hmac.h>
 #include <openssl/rand.h>
 #include <openssl/sha.h>
 
-#include <random>
 #include "base/assert.h"
 #include "base/escapes.h"
 

@@ -22,6 +22,8 @@ size_t printable_length(std::string_view text) {
   const size_t length = lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4;
   if (text.size() < length) return 0;
   if (!std::ranges::all_of(text.substr(1, length - 1), is_continuation)) return 0;
+  // These two make a screen show what follows in another order.
+  if (text.starts_with("\xE2\x80\xAD") || text.starts_with("\xE2\x80\xAE")) return 0;
   // The second byte tells C1 controls, overlong forms, surrogates and codes past U+10FFFF.
   const auto second = static_cast<uint8_t>(text[1]);
   const uint8_t least = lead == 0xC2 || lead == 0xE0 ? 0xA0 : lead == 0xF0 ? 0x90 : 0x80;

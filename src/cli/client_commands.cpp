@@ -48,8 +48,8 @@ class Client {
  private:
   ExitStatus submit() {
     const std::optional<std::string>& path = arguments_.script_path;
-    const Script script =
-        path ? *read_script(*path, *make_local_storage()) : Script{"-e", arguments_.script_text};
+    const Script script = path ? *read_script(*path, *make_local_storage(), terminal_)
+                               : Script{"-e", arguments_.script_text};
     const bool is_named_by_file = arguments_.query_name.empty() && path && path != "-";
     const std::string name =
         is_named_by_file ? std::filesystem::path(*path).stem().string() : arguments_.query_name;

@@ -33,7 +33,7 @@ std::string read_script_file(const std::string& path, Storage& storage) {
   std::vector<char> block(64 << 10);
   while (text.size() <= kLongestScriptBytes) {
     const std::optional<size_t> count = stream->read(block, -1);
-    if (count == 0) return from_western(text).value_or(text);
+    if (count == 0) return text;
     text.append(block.data(), count.value_or(0));
   }
   throw RunError(fmt::format("the script {} is longer than 16 MB", quote(path)),
@@ -73,15 +73,23 @@ Runner::Runner(const Arguments& arguments, Terminal& terminal)
   if (!memory_.warning.empty()) environment_.warn(memory_.warning);
 }
 
-std::shared_ptr<const Script> read_script(const std::string& path, Storage& storage) {
+std::shared_ptr<const Script> read_script(const std::string& path, Storage& storage,
+                                          Terminal& terminal) {
   return before_start({}, [&] {
     std::string text = while_doing("read", path, [&] { return read_script_file(path, storage); });
-    return std::make_shared<Script>(Script{path == "-" ? "standard input" : path, std::move(text)});
+    const std::string name = path == "-" ? "standard input" : path;
+    if (std::optional<std::string> converted = from_western(text)) {
+      terminal.tell(
+          fmt::format("warning: the script {} is not UTF-8, and is read as Windows-1252\n",
+                      printable(quote(name))));
+      text = std::move(*converted);
+    }
+    return std::make_shared<Script>(Script{name, std::move(text)});
   });
 }
 
 std::shared_ptr<const Script> Runner::read_script(const std::string& path) {
-  return weir::read_script(path, *storage_);
+  return weir::read_script(path, *storage_, terminal_);
 }
 
 FileDescriber Runner::file_describer() {

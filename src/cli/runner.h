@@ -58,7 +58,8 @@ class Runner {
 };
 
 // "-" is standard input. Throws SqlError.
-std::shared_ptr<const Script> read_script(const std::string& path, Storage& storage);
+std::shared_ptr<const Script> read_script(const std::string& path, Storage& storage,
+                                          Terminal& terminal);
 
 // Shows whatever `action` throws, and gives the status for it.
 ExitStatus report_errors(Terminal& terminal, const std::function<ExitStatus()>& action);

@@ -10,6 +10,7 @@
 #include "cli/runner.h"
 #include "cli/signals.h"
 #include "connectors/catalog.h"
+#include "connectors/file/unpack.h"
 #include "sql/limits.h"
 #include "sql/parse/statement_end.h"
 #include "weir/version.h"
@@ -111,7 +112,8 @@ class Shell {
 
   void read_stream() {
     constexpr int64_t kWaitMs = 50;
-    const std::unique_ptr<InputStream> stream = runner_.storage().open_stream("-");
+    const std::unique_ptr<InputStream> stream =
+        Unpacking().unpack(runner_.storage().open_stream("-"));
     std::vector<char> block(64 << 10);
     while (!is_over()) {
       if (take_input()) continue;

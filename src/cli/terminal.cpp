@@ -11,6 +11,7 @@
 
 #include "base/io_error.h"
 #include "base/local_storage.h"
+#include "base/text.h"
 #include "formats/table_encoder.h"
 
 namespace weir {
@@ -34,6 +35,18 @@ ScreenSize size_of(int descriptor) {
 
 std::string dimmed(std::string_view line) { return fmt::format("\x1B[2m{}\x1B[0m", line); }
 
+// So that no row can steer the terminal.
+std::string harmless(std::string_view text) {
+  std::string out;
+  while (true) {
+    const size_t end = text.find_first_of("\n\t");
+    out += printable(text.substr(0, end));
+    if (end == text.npos) return out;
+    out += text[end];
+    text.remove_prefix(end + 1);
+  }
+}
+
 }  // namespace
 
 Terminal::Terminal()
@@ -48,7 +61,7 @@ void Terminal::append(std::string_view bytes) {
   if (!output_is_terminal_) return output_->append(bytes);
   const std::lock_guard screen_lock(screen_mutex_);
   erase();
-  output_->append(bytes);
+  output_->append(harmless(bytes));
   draw();
 }
 

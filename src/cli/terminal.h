@@ -23,6 +23,8 @@ class Terminal final : public WritableFile {
  public:
   Terminal();
 
+  // On a screen, control characters other than newlines and tabs are spelled as escapes.
+  // Requires: no character is cut in two.
   void append(std::string_view bytes) override;
   void sync() override {}
   // As append(), but returns false if the reader has gone, and throws RunError for other failures.

@@ -1,10 +1,10 @@
 #include "formats/bad_value.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include "base/ascii.h"
 #include "base/text.h"
 #include "data/parse_value.h"

@@ -2,10 +2,10 @@
 
 #include <iconv.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdint>
 
-#include <algorithm>
 #include "base/text.h"
 #include "formats/scalar_text.h"
 
@@ -59,6 +59,15 @@ class Iconv {
     return cause;
   }
 
+  // Gives up a last letter that was held for an accent that might have followed.
+  void finish(std::string& out) {
+    char held[kRoomForShifts];
+    char* to = held;
+    size_t room = sizeof held;
+    iconv(handle_, nullptr, nullptr, &to, &room);
+    out.append(held, to);
+  }
+
  private:
   static constexpr size_t kRoomForShifts = 16;
 
@@ -80,6 +89,22 @@ std::string standard_name(const std::string& name) {
   std::string upper = ascii_upper(name);
   if (upper == "UTF8" || upper == "UTF16" || upper == "UTF32") upper.insert(3, "-");
   return upper;
+}
+
+bool is_shift_jis(const std::string& name) {
+  return name == "SHIFT_JIS" || name == "SHIFT-JIS" || name == "SJIS";
+}
+
+// iconv reads those two of ASCII as a yen sign and an overline. Java and Windows do not.
+void restore_backslashes_and_tildes(std::string& text, size_t from) {
+  std::string_view rest = std::string_view(text).substr(from);
+  size_t to = from;
+  while (!rest.empty()) {
+    const size_t size = rest.starts_with("\u00A5") ? 2 : rest.starts_with("\u203E") ? 3 : 1;
+    text[to++] = size == 1 ? rest[0] : size == 2 ? '\\' : '~';
+    rest.remove_prefix(size);
+  }
+  text.resize(to);
 }
 
 }  // namespace
@@ -148,10 +173,12 @@ struct Transcoder::State {
       : reader(name, "UTF-8"),
         unit_bytes(name.starts_with("UTF-32")   ? 4
                    : name.starts_with("UTF-16") ? 2
-                                                : 1) {}
+                                                : 1),
+        has_yen_for_backslash(is_shift_jis(name)) {}
 
   Iconv reader;
   size_t unit_bytes;
+  bool has_yen_for_backslash;
 };
 
 Transcoder::Transcoder(const std::string& charset) {
@@ -165,6 +192,7 @@ Transcoder::~Transcoder() = default;
 void Transcoder::convert(std::string_view& in, bool has_ended, std::string& out) {
   // In short runs, since each fault starts a new one.
   constexpr size_t kRunBytes = 4 << 10;
+  const size_t filled = out.size();
   while (!in.empty()) {
     std::string_view run = in.substr(0, kRunBytes);
     const size_t size = run.size();
@@ -172,10 +200,12 @@ void Transcoder::convert(std::string_view& in, bool has_ended, std::string& out)
     const int cause = state_->reader.go_on(run, out);
     in.remove_prefix(size - run.size());
     if (cause == 0 || (cause == EINVAL && !is_last)) continue;
-    if (cause == EINVAL && !has_ended) return;
+    if (cause == EINVAL && !has_ended) break;
     out += '\xFF';
     in.remove_prefix(std::min(state_->unit_bytes, in.size()));
   }
+  if (has_ended) state_->reader.finish(out);
+  if (state_->has_yen_for_backslash) restore_backslashes_and_tildes(out, filled);
 }
 
 }  // namespace weir

@@ -1,13 +1,13 @@
 #pragma once
 
+#include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include <functional>
-#include <optional>
 #include "base/buffer.h"
 #include "base/options.h"
 #include "data/batch.h"
@@ -30,6 +30,12 @@ struct Chunk {
   std::span<const uint32_t> message_ends;
 };
 
+// What a decoder took for granted, of which the user should hear.
+struct Assumptions {
+  bool western_text = false;  // Some text was read as Windows-1252.
+  bool blank_rows = false;    // Lines of only delimiters were skipped, though no option says so.
+};
+
 struct DecodedChunk {
   Batch batch;  // The wanted columns.
   // The offset of the first record not decoded. Below `limit` if that record is incomplete.
@@ -37,8 +43,8 @@ struct DecodedChunk {
   uint64_t lines = 0;  // Newlines within the consumed bytes.
   LineMap row_lines;
   BadRows bad;
-  ColumnPtr records;              // The bytes that each row came from, without the line's end.
-  bool has_western_text = false;  // Some text was not UTF-8, and was read as Windows-1252.
+  ColumnPtr records;  // The bytes that each row came from, without the line's end.
+  Assumptions assumed;
   // Damage at `consumed` after which no record can be found, whatever the table ignores.
   std::optional<BadRow> damage;
 };

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+
 #include "base/ascii.h"
 
 namespace weir {

@@ -172,7 +172,11 @@ TEST(DeadLetters, KeepEachRecordWithItsLine) {
               "0+I[1, null] 4+I[null, null] 4+I[null, null] <{\"id\":1}><[{},{}]><[{},{}]>"
               " 1![{\"id\":2},{\"id\":\"x\"}] 3!{ 5!{\"id\":[]}");
     const std::string mixed = R"([{"op":"c","after":{}},{"op":"d"},{"op":"u"}])";
-    EXPECT_EQ(read_keeping({"debezium-json", kPair, options}, mixed), " 0!" + mixed);
+    EXPECT_EQ(read_keeping({"debezium-json", kPair, options}, mixed + "\n" + mixed),
+              fmt::format(" 0!{0} 1!{0}", mixed));
+    // Alone, it is the file's array of records.
+    EXPECT_EQ(read_keeping({"debezium-json", kPair, options}, mixed),
+              R"(0+I[null, null] <{"op":"c","after":{}}> 0!{"op":"d"} 0!{"op":"u"})");
     const std::string update = R"({"op":"u","before":{},"after":{"id":1}})";
     EXPECT_EQ(
         read_keeping({"debezium-json", kPair, options}, "{\"op\":\"d\"}\nx\n" + update + "\n{}"),

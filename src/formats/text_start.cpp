@@ -5,7 +5,6 @@
 #include "base/ascii.h"
 #include "base/error.h"
 #include "base/text.h"
-#include "formats/saved/western_text.h"
 
 namespace weir {
 namespace {
@@ -56,9 +55,10 @@ std::optional<size_t> take_text_start(Head& head) {
   return kByteOrderMark.size();
 }
 
-bool allows_western(const Head& head) {
+Western western_of(const Head& head) {
   const std::string_view text = head.text;
-  return !head.is_utf8 && could_be_western(text.substr(0, character_start(text, Head::kBytes)));
+  if (head.is_utf8) return Western::No;
+  return judge_western(text.substr(0, character_start(text, Head::kBytes)));
 }
 
 }  // namespace weir

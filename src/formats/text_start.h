@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "formats/format.h"
+#include "formats/saved/western_text.h"
 
 namespace weir {
 
@@ -10,7 +11,7 @@ namespace weir {
 // the size of that. Gives nothing if it needs more bytes. Throws RunError for a binary file.
 std::optional<size_t> take_text_start(Head& head);
 
-// Whether text that is not UTF-8 is to be read as Windows-1252 in the input that starts so.
-bool allows_western(const Head& head);
+// Whether the input that starts so is in Windows-1252.
+Western western_of(const Head& head);
 
 }  // namespace weir

@@ -153,7 +153,8 @@ class HttpServer::Listener {
       send(response.status == 413 ? error_answer(413, "the request is larger than 1 MB",
                                                  "put data in a file, and read that as a table")
                                   : error_answer(response.status, "the request cannot be read",
-                                                 "send JSON with a Content-Length"),
+                                                 "send JSON with a Content-Length, and headers of "
+                                                 "at most 8 kB each and 64 kB in all"),
            response);
     });
     thread_ = std::jthread([this] {

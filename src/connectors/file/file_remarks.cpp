@@ -30,10 +30,17 @@ void FileRemarks::saw_head(const std::string& file, const InputLayout& layout) {
   });
 }
 
-void FileRemarks::saw_western_text(const std::string& file) {
-  say_once("charset",
-           fmt::format("{} has text that is not UTF-8, which is read as Windows-1252", quote(file)),
-           "to confirm that or name another encoding, set 'source.charset'");
+void FileRemarks::assumed(const std::string& file, Assumptions made) {
+  if (made.western_text && !said_.contains("charset")) {
+    say_once(
+        "charset",
+        fmt::format("{} has text that is not UTF-8, which is read as Windows-1252", quote(file)),
+        "to confirm that or name another encoding, set 'source.charset'");
+  }
+  if (made.blank_rows && !said_.contains("blank rows")) {
+    say_once("blank rows", fmt::format("{} has blank rows, which are skipped", quote(file)),
+             "set 'csv.skip-blank-rows' = 'true' to confirm that, or 'false' to read them");
+  }
 }
 
 void FileRemarks::saw_rows(size_t count, const std::vector<std::string>& filled) {

@@ -18,7 +18,7 @@ class FileRemarks {
 
   void expect_file() { ++unfinished_files_; }
   void saw_head(const std::string& file, const InputLayout& layout);
-  void saw_western_text(const std::string& file);
+  void assumed(const std::string& file, Assumptions made);
   // `filled` is from filled_fields().
   void saw_rows(size_t count, const std::vector<std::string>& filled);
   void finished_file();

@@ -53,7 +53,7 @@ struct ChunkResult {
   FileMark mark;
   std::shared_ptr<const InputLayout> layout;  // From a look at the head, which gives no rows.
   std::vector<std::string> filled_fields;
-  bool has_western_text = false;
+  Assumptions assumed;
 };
 
 ChunkResult decode(const FileFacts& file, Decoders* decoders, const ChunkRange& range,
@@ -101,7 +101,7 @@ ChunkResult decode(const FileFacts& file, Decoders* decoders, const ChunkRange& 
           file.taken ? FileMark::of(begin, text.substr(0, chunk.consumed)) : FileMark(),
           nullptr,
           std::move(filled),
-          chunk.has_western_text};
+          chunk.assumed};
 }
 
 class FileSplit final : public Split {
@@ -267,7 +267,7 @@ class FileSplit final : public Split {
     if (!is_short && result.end < range.limit + slack_ / 4) slack_ -= (slack_ - least_slack_) / 8;
     if (result.end == result.begin && !result.rows.bad.fatal) return;
     fit_chunks_to(result);
-    if (result.has_western_text) remarks().saw_western_text(name());
+    remarks().assumed(name(), result.assumed);
     remarks().saw_rows(result.rows.batch.rows, result.filled_fields);
     result.rows.start = position_;
     remember_end(result);

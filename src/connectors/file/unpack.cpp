@@ -14,25 +14,41 @@ namespace {
 // Learns from the first line how all of them end.
 class LineEnds {
  public:
-  enum class Kind { Unknown, Newline, CarriageReturn };
+  // Python's csv module on Windows doubles the return, unless it is told not to.
+  enum class Kind { Unknown, Newline, CarriageReturn, DoubledReturn };
 
   // Takes the next piece of text, which must not end in a carriage return unless the text does.
   void look_at(std::string_view text) {
-    if (kind != Kind::Unknown) return;
-    if (text.find('\n') != text.npos || looked_at_ > Head::kBytes) {
-      kind = Kind::Newline;
-      return;
-    }
-    looked_at_ += text.size();
-    for (const char c : text) {
-      is_quoted_ ^= c == '"';
-      if (c == '\r' && !is_quoted_) kind = Kind::CarriageReturn;
+    for (size_t at = 0; at < text.size() && kind == Kind::Unknown; ++at) {
+      is_quoted_ ^= text[at] == '"';
+      if (text[at] == '\n' || ++looked_at_ > Head::kBytes) {
+        kind = Kind::Newline;
+      } else if (text[at] == '\r' && !is_quoted_) {
+        const std::string_view end = text.substr(at);
+        kind = end.starts_with("\r\n")     ? Kind::Newline
+               : end.starts_with("\r\r\n") ? Kind::DoubledReturn
+               : has_more_newlines(end)    ? Kind::Newline
+                                           : Kind::CarriageReturn;
+      }
     }
   }
 
   Kind kind = Kind::Unknown;
 
  private:
+  // Than returns alone. Then the first of those is a stray one.
+  static bool has_more_newlines(std::string_view text) {
+    int64_t lead = 0;
+    bool is_quoted = false;
+    for (size_t at = 0; at < text.size(); ++at) {
+      is_quoted ^= text[at] == '"';
+      if (is_quoted) continue;
+      lead += text[at] == '\n';
+      lead -= text[at] == '\r' && !text.substr(at).starts_with("\r\n");
+    }
+    return lead > 0;
+  }
+
   size_t looked_at_ = 0;
   bool is_quoted_ = false;
 };
@@ -42,6 +58,20 @@ std::string_view before_last_returns(std::string_view text) {
   constexpr size_t kMostHeld = 2;
   return text.substr(
       0, std::max(text.find_last_not_of('\r') + 1, text.size() - std::min(text.size(), kMostHeld)));
+}
+
+LineEnds::Kind line_ends_of(std::string_view start) {
+  LineEnds ends;
+  ends.look_at(before_last_returns(start));
+  return ends.kind;
+}
+
+void undouble_returns(std::string& text) {
+  size_t kept = 0;
+  for (size_t at = 0; at < text.size(); ++at) {
+    if (text[at] != '\r' || text.compare(at, 3, "\r\r\n") != 0) text[kept++] = text[at];
+  }
+  text.resize(kept);
 }
 
 class ToUtf8Lines final : public Codec {
@@ -71,7 +101,9 @@ class ToUtf8Lines final : public Codec {
     }
     ends_.look_at(has_ended ? std::string_view(text_) : before_last_returns(text_));
     if (ends_.kind == LineEnds::Kind::CarriageReturn) std::ranges::replace(text_, '\r', '\n');
-    const bool holds_back = ends_.kind == LineEnds::Kind::Unknown && !has_ended;
+    const bool is_doubled = ends_.kind == LineEnds::Kind::DoubledReturn;
+    if (is_doubled) undouble_returns(text_);
+    const bool holds_back = (ends_.kind == LineEnds::Kind::Unknown || is_doubled) && !has_ended;
     ready_ = holds_back ? before_last_returns(text_).size() : text_.size();
   }
 
@@ -110,7 +142,7 @@ std::unique_ptr<InputStream> Unpacking::unpack(std::unique_ptr<InputStream> stre
 bool Unpacking::leaves_alone(std::string_view start) const {
   if (!starts_plain(start)) return false;
   return !is_text || (!may_yet_be_marked(start) && !charset_of(start, charset) &&
-                      start.find('\n') != start.npos);
+                      line_ends_of(start) == LineEnds::Kind::Newline);
 }
 
 bool Unpacking::leaves_alone(const FileInfo& info, Storage& storage) const {
@@ -124,11 +156,10 @@ bool Unpacking::leaves_alone(const FileInfo& info, Storage& storage) const {
     start.resize(size);
     start.resize(file->read_at(0, start));
     if (!starts_plain(start) || charset_of(start, charset)) return false;
-    if (start.find('\n') != std::string::npos) return true;
+    if (const LineEnds::Kind kind = line_ends_of(start); kind != LineEnds::Kind::Unknown)
+      return kind == LineEnds::Kind::Newline;
   }
-  LineEnds ends;
-  ends.look_at(before_last_returns(start));
-  return ends.kind != LineEnds::Kind::CarriageReturn;
+  return !start.ends_with('\r');
 }
 
 }  // namespace weir

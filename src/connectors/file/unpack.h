@@ -10,7 +10,7 @@
 namespace weir {
 
 // What stands between the bytes of a table's files and what its format reads: compression, and for
-// text another encoding than UTF-8 or lines that end in a carriage return alone.
+// text another encoding than UTF-8 or lines that end in neither LF nor CRLF.
 struct Unpacking {
   // Reading throws RunError, with no place, for compressed data that is damaged or cut short.
   std::unique_ptr<InputStream> unpack(std::unique_ptr<InputStream> stream) const;

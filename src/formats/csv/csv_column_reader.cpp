@@ -7,18 +7,12 @@
 #include "base/text.h"
 #include "formats/bad_value.h"
 #include "formats/quick_readers.h"
+#include "formats/saved/names.h"
 
 namespace weir {
 namespace {
 
 using Outcome = Conventions::Outcome;
-
-bool is_usual_null_marker(std::string_view text) {
-  constexpr std::string_view kMarkers[] = {"",     "NA",  "N/A", "#N/A", "NULL",
-                                           "None", "nil", "\\N", "-"};
-  return std::ranges::any_of(kMarkers,
-                             [&](auto marker) { return equals_ignoring_case(text, marker); });
-}
 
 void split(std::string_view text, std::string_view delimiter,
            std::vector<std::string_view>& parts) {
@@ -97,6 +91,7 @@ void CsvColumnReader::read_strings(Cells cells) {
   const char* const text = chunk_.text.data();
   const size_t null_size = options_.null_literal ? options_.null_literal->size() : SIZE_MAX;
   const bool only_ascii = only_ascii_;
+  const bool is_western = conventions_ && conventions_->western == Western::Yes;
   auto* values = column_->extend<StringView>(cells.rows);
   uint32_t longest = 0;
   for (size_t row = 0; row < cells.rows; ++row) {
@@ -104,7 +99,8 @@ void CsvColumnReader::read_strings(Cells cells) {
     const std::string_view raw(text + cell.offset, cell.size);
     if (cell.flags > CsvCell::kQuoted ||
         (cell.size == null_size && raw == *options_.null_literal) ||
-        (!only_ascii && !is_valid_utf8(raw))) [[unlikely]] {
+        (!only_ascii && (is_western ? judge_western(raw) != Western::Maybe : !is_valid_utf8(raw))))
+        [[unlikely]] {
       read_scalar(cell, row, values + row);
       continue;
     }

@@ -1,6 +1,7 @@
 #include "formats/csv/csv_decoder.h"
 
 #include <algorithm>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -51,7 +52,9 @@ class CsvDecoder final : public Decoder {
       }
     }
     DecodedChunk result = out.finish(splitter.position());
-    result.has_western_text = reader.saw_western_text();
+    result.assumed = {
+        .western_text = reader.saw_western_text(),
+        .blank_rows = std::exchange(saw_blank_row_, false) && !options_.skip_blank_rows};
     if (result.batch.rows > 0) {
       bytes_per_row_ = std::max<size_t>(result.consumed * 15 / 16 / result.batch.rows, 1);
     }
@@ -110,15 +113,23 @@ class CsvDecoder final : public Decoder {
   }
 
   // Comments and blank lines.
-  bool gives_no_row(CsvRecord record, std::span<const CsvCell> cells) const {
+  bool gives_no_row(CsvRecord record, std::span<const CsvCell> cells) {
     if (record.status == Status::Blank) return !projection_.blank_is_record;
     if (record.status != Status::Ok) return record.status == Status::Comment;
-    if (projection_.skips_blank_rows && record.fields <= cells.size() &&
-        are_all_empty(cells.first(record.fields)))
+    if (record.fields <= cells.size() && is_blank_row(cells.first(record.fields))) {
+      saw_blank_row_ = true;
       return true;
+    }
     const CsvCell first = cells[0];
     return record.fields == 1 && projection_.field_count > 1 && first.flags == 0 &&
            trim(text_.substr(first.offset, first.size)).empty();
+  }
+
+  // Quotes tell an empty string from a blank, unless they are put around everything.
+  bool is_blank_row(std::span<const CsvCell> cells) const {
+    if (!projection_.skips_blank_rows || !are_all_empty(cells)) return false;
+    const size_t quoted = std::ranges::count(cells, CsvCell::kQuoted, &CsvCell::flags);
+    return quoted == 0 || (quoted == cells.size() && projection_.skips_quoted_blank_rows);
   }
 
   bool gives_row(CsvRecord record, CsvCell first_extra) const {
@@ -221,6 +232,8 @@ class CsvDecoder final : public Decoder {
       if (!message_ends_.empty()) return "give every message a field for each column";
       return "give every line a field for each column, and remove any title or footer lines";
     }
+    if (projection_.field_count == 1 && message_ends_.empty() && respell_number(line, ','))
+      return "for numbers with a comma in them, set 'csv.field-delimiter' = ';'";
     return fmt::format("quote any field that holds {}{}",
                        printable(quote({&options_.delimiter, 1})),
                        projection_.has_header ? "" : ", or declare every column of the input");
@@ -233,6 +246,7 @@ class CsvDecoder final : public Decoder {
   std::vector<CsvCell> cells_;
   ByteIndex index_;
   BadFields bad_;
+  bool saw_blank_row_ = false;
   std::string_view text_;
   std::span<const uint32_t> message_ends_;
   size_t bytes_per_row_ = 64;  // A little under the last chunk's, to size the columns.

@@ -16,7 +16,8 @@ struct CsvProjection {
   bool has_header = false;
   // In an input of one column, an empty line can be an empty string or NULL.
   bool blank_is_record = false;
-  bool skips_blank_rows = false;  // Those of nothing but delimiters.
+  bool skips_blank_rows = false;         // Those of nothing but delimiters.
+  bool skips_quoted_blank_rows = false;  // And those with "" in every field.
   // For each wanted column of a file. Messages have none, and take only the standard spellings.
   std::vector<Conventions> conventions = {};
 };

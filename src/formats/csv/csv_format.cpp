@@ -33,11 +33,13 @@ class CsvFormat final : public LineFormat {
     const std::vector<Conventions> conventions =
         find_csv_conventions(head, record_, *start, !options_.is_delimiter_given);
 
-    CsvProjection projection{.row = wanted_row(record_, wanted),
-                             .field_count = start->field_count,
-                             .has_header = start->has_header,
-                             .blank_is_record = start->field_count == 1 && takes_blank_field(),
-                             .skips_blank_rows = skips_blank_rows(*start)};
+    CsvProjection projection{
+        .row = wanted_row(record_, wanted),
+        .field_count = start->field_count,
+        .has_header = start->has_header,
+        .blank_is_record = start->field_count == 1 && takes_blank_field(),
+        .skips_blank_rows = skips_blank_rows(*start),
+        .skips_quoted_blank_rows = options_.skip_blank_rows.value_or(!quotes_every_blank())};
     for (const size_t index : wanted) {
       projection.positions.push_back(start->positions[index]);
       projection.conventions.push_back(conventions[index]);
@@ -76,6 +78,13 @@ class CsvFormat final : public LineFormat {
  private:
   bool takes_blank_field() const {
     return options_.null_literal == "" || (!record_.empty() && record_[0].type.is_text());
+  }
+
+  // Whether Weir itself could write a row of only "".
+  bool quotes_every_blank() const {
+    return std::ranges::all_of(record_, [](const Field& field) {
+      return field.type.is_text() || field.type.is_binary() || field.type.is_nested();
+    });
   }
 
   // Where Flink would make a row of one, so does Weir.

@@ -5,6 +5,7 @@
 #include "base/ascii.h"
 #include "base/text.h"
 #include "data/parse_value.h"
+#include "formats/saved/names.h"
 #include "formats/saved/western_text.h"
 
 namespace weir {
@@ -15,7 +16,7 @@ using Status = CsvRecord::Status;
 constexpr size_t kMostHeaderFields = 100'000;
 
 // `splitter` is at the record's start.
-void read_fields(CsvSplitter splitter, size_t count, const Head& head, const CsvOptions& options,
+void read_fields(CsvSplitter splitter, size_t count, Western western, const CsvOptions& options,
                  HeadRecord& record) {
   std::vector<CsvCell> cells(std::min(count, kMostHeaderFields));
   splitter.next(cells);
@@ -25,20 +26,20 @@ void read_fields(CsvSplitter splitter, size_t count, const Head& head, const Csv
     const std::string_view field = splitter.value(cell, scratch);
     record.has_spaces &= &cell == cells.data() || (cell.flags == 0 && field.starts_with(' '));
     const std::string_view name = header_name(field, options);
-    const std::optional<std::string> converted = head.is_utf8 ? std::nullopt : from_western(name);
-    record.fields.push_back(converted.value_or(std::string(name)));
+    record.fields.push_back(from_western(name, western).value_or(std::string(name)));
   }
 }
 
 }  // namespace
 
-bool HeadRecord::is_blank() const {
-  return is_well_quoted && std::ranges::all_of(fields, &std::string::empty);
+size_t HeadRecord::filled() const {
+  return fields.size() - std::ranges::count_if(fields, &std::string::empty);
 }
 
 HeadRecords read_head_records(const Head& head, const CsvOptions& options) {
   ByteIndex index;
   CsvSplitter splitter(options, head.text, head.ends_input, index);
+  const Western western = head.is_utf8 ? Western::No : Western::Maybe;
   HeadRecords found;
   while (splitter.position().offset < head.text.size()) {
     const CsvSplitter before = splitter;
@@ -52,7 +53,7 @@ HeadRecords read_head_records(const Head& head, const CsvOptions& options) {
 
     HeadRecord& record = found.records.emplace_back(HeadRecord{
         .is_well_quoted = split.status == Status::Ok, .text = text, .start = start, .end = end});
-    if (record.is_well_quoted) read_fields(before, split.fields, head, options, record);
+    if (record.is_well_quoted) read_fields(before, split.fields, western, options, record);
     if (found.records.size() == HeadRecords::kMost) return found;
   }
   found.may_grow = !head.ends_input && (found.records.empty() || head.text.size() <= Head::kBytes);
@@ -73,8 +74,8 @@ RowFit::RowFit(const HeadRecord& record, const Schema& columns, const CsvOptions
   for (size_t i = 0; i < std::min(fields.size(), columns.size()); ++i) {
     const std::string& field = fields[i];
     const Type& type = columns[i].type;
-    const bool is_name = !field.empty() && field != options.null_literal && !is_digit(field[0]) &&
-                         !parse_double(field);
+    const bool is_name = !is_usual_null_marker(field) && field != options.null_literal &&
+                         !is_digit(field[0]) && !parse_double(field);
     could_be_names &= is_name;
     filled += !field.empty();
     if (type.is_text() || type.is_binary() || type.is_nested()) continue;
@@ -88,6 +89,7 @@ RowFit::RowFit(const HeadRecord& record, const Schema& columns, const CsvOptions
   }
   const bool has_all = fields.size() == columns.size() ||
                        (fields.size() == columns.size() + 1 && fields.back().empty());
+  is_sound = has_all && misfits == 0 && filled > 0;
   is_row = has_all && (values + misfits > 0 ? values > misfits : 2 * filled > columns.size());
 }
 

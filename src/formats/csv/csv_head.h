@@ -11,7 +11,8 @@ namespace weir {
 
 // One of the first records of a file, which may be a title, a header or data.
 struct HeadRecord {
-  bool is_blank() const;
+  bool is_blank() const { return is_well_quoted && filled() == 0; }
+  size_t filled() const;  // Fields that are not empty.
 
   bool is_well_quoted = true;
   bool has_spaces = false;  // After each delimiter.
@@ -43,7 +44,8 @@ struct RowFit {
   size_t words = 0;  // Misfits that could be names.
   bool could_be_names = true;
   bool has_decimal_comma = false;
-  bool is_row = false;  // It has a field for each column, and most of those fit.
+  bool is_sound = false;  // It has a field for each column, and none is a misfit.
+  bool is_row = false;    // It has those fields, and is too full of values to be a title.
 };
 
 }  // namespace weir

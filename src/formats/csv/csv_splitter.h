@@ -1,11 +1,11 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <string>
 #include <string_view>
 
-#include <algorithm>
 #include "formats/byte_index.h"
 #include "formats/chunk_builder.h"
 #include "formats/csv/csv_options.h"

@@ -26,8 +26,8 @@ class Attempt {
     if (naming == Naming::All) return;
     for (const HeadRecord& record : this->head.records) {
       const RowFit fit(record, columns, options);
-      rows += fit.is_row && fit.misfits == 0;
-      has_decimal_comma |= fit.is_row && fit.has_decimal_comma;
+      rows += fit.is_sound;
+      has_decimal_comma |= fit.is_sound && fit.has_decimal_comma;
     }
   }
 
@@ -45,11 +45,13 @@ class Attempt {
     if (naming != Naming::None) return &head.records[header_index_];
     if (options.header == Header::Skipped)
       return head.records.empty() ? nullptr : head.records.data();
-    if (options.header != Header::Auto) return options.requires_header() ? first() : nullptr;
+    if (options.header == Header::Absent) return nullptr;
+    if (const HeadRecord* misspelt = naming_any_below_title()) return misspelt;
+    if (options.header == Header::Present) return first();
     if (!first()) return nullptr;
     const RowFit fit(*first(), *columns_, options);
     if (fit.values > 0) return nullptr;
-    if (HeaderMatch(first()->fields, *columns_).named() > 0) return first();
+    if (named_by(*first()) > 0) return first();
     // The other way, such a line is a bad row that the user has chosen to have counted.
     const bool has_other_names = fit.words > 0 && fit.could_be_names &&
                                  first()->fields.size() >= columns_->size() &&
@@ -63,11 +65,21 @@ class Attempt {
     if (options.header == Header::Absent || options.header == Header::Skipped)
       return head.records.empty();
     return std::ranges::all_of(head.records, [&](const HeadRecord& record) {
-      const size_t filled =
-          record.fields.size() - std::ranges::count_if(record.fields, &std::string::empty);
       const RowFit fit(record, *columns_, options);
-      return filled < columns_->size() && !fit.is_row && fit.values == 0;
+      return record.filled() < columns_->size() && !fit.is_row && fit.values == 0;
     });
+  }
+
+  // One that names every column, though what is above it was taken for rows. Where the table has
+  // only strings, nothing else would tell the user.
+  const HeadRecord* header_among_rows() const {
+    if (options.header != Header::Auto || naming != Naming::None || columns_->size() < 2 ||
+        !std::ranges::all_of(*columns_, &Type::is_text, &Field::type))
+      return nullptr;
+    const auto found = std::ranges::find_if(head.records, [&](const HeadRecord& record) {
+      return named_by(record) == columns_->size();
+    });
+    return found == head.records.end() ? nullptr : &*found;
   }
 
   CsvOptions options;
@@ -77,11 +89,35 @@ class Attempt {
   bool has_decimal_comma = false;
 
  private:
+  size_t named_by(const HeadRecord& record) const {
+    return HeaderMatch(record.fields, *columns_).named();
+  }
+
+  // The first record from there on that has more than one field filled, as few titles have.
+  const HeadRecord* next_wide(size_t from) const {
+    const auto records = std::span(head.records).subspan(from);
+    const auto found =
+        std::ranges::find_if(records, [](const HeadRecord& record) { return record.filled() > 1; });
+    return found == records.end() ? nullptr : &*found;
+  }
+
+  const HeadRecord* naming_any_below_title() const {
+    const HeadRecord* wide = next_wide(0);
+    const auto has_values = [&](const HeadRecord& record) {
+      return RowFit(record, *columns_, options).values > 0;
+    };
+    if (!wide || named_by(*wide) == 0) return nullptr;
+    return std::any_of(head.records.data(), wide + 1, has_values) ? nullptr : wide;
+  }
+
   // A header may stand below a title, but not below a row.
   void find_header() {
     for (size_t i = 0; i < head.records.size(); ++i) {
       const HeadRecord& record = head.records[i];
-      const size_t named = HeaderMatch(record.fields, *columns_).named();
+      const size_t named = named_by(record);
+      // A title may be the name of a column.
+      const HeadRecord* wide = named == 1 && record.filled() == 1 ? next_wide(i) : nullptr;
+      if (wide && named_by(*wide) == columns_->size()) continue;
       const Naming here = 2 * named <= columns_->size() ? Naming::None
                           : named < columns_->size()    ? Naming::Most
                                                         : Naming::All;
@@ -144,8 +180,10 @@ Attempt best_attempt(const Head& head, const Schema& columns, CsvOptions options
 void reject_wrong_dialect(const Attempt& attempt, size_t columns) {
   const HeadRecord* first = attempt.first();
   if (!first || columns < 2) return;
-  if (attempt.options.delimiter == ',' && first->text.starts_with("{\"") &&
-      first->text.ends_with('}'))
+  const std::string_view text = first->text;
+  const bool is_object = text.starts_with("{\"") && text.ends_with('}');
+  const bool is_array = text == "[" || text.starts_with("[{\"");
+  if (attempt.options.delimiter == ',' && (is_object || is_array))
     throw RunError("the input holds JSON, not CSV", "set 'format' = 'json'");
   if (const std::optional<char> other = likelier_delimiter(attempt, columns)) {
     throw RunError(fmt::format("the fields are separated by {}, not by {}", shown(*other),
@@ -194,6 +232,11 @@ std::optional<CsvStart> find_csv_start(Head head, const Schema& columns, CsvOpti
   const Attempt attempt = best_attempt(head, columns, options);
   if (attempt.awaits_header()) return std::nullopt;
   reject_wrong_dialect(attempt, columns.size());
+  if (const HeadRecord* header = attempt.header_among_rows()) {
+    throw RunError(fmt::format("{} looks like a header, but what is above it could be rows",
+                               printable(quote(header->text))),
+                   "set 'csv.header' = 'true' if that is a title, or 'false' if all is data");
+  }
 
   CsvStart start{.options = attempt.options,
                  .positions = std::vector<size_t>(columns.size()),

@@ -1,11 +1,11 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <span>
 #include <string>
 #include <string_view>
 
-#include <algorithm>
 #include "formats/csv/csv_options.h"
 #include "formats/infer/table_guess.h"
 

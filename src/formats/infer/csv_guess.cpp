@@ -72,6 +72,7 @@ class CsvGuess {
   CsvGuess(const FileSample& first, SpellingSurvey& spelling)
       : first_(first), spelling_(spelling), options_(guess_csv_dialect(first)) {
     constexpr size_t kRecordsTried = 2'000;
+    spelling.set_delimiter(options_.delimiter);
     std::vector<CsvColumn> below;
     SpellingSurvey unsettled;
     size_t records = 0;

@@ -37,14 +37,15 @@ std::string_view SpellingSurvey::of_field(std::string_view text) {
   if (!has_only_a_number(bare)) return of_string(text);
   if (std::ranges::count(bare, '.') == 2 && bare.size() <= 10 && !respell_number(bare, ','))
     return of_string(text);
+  const bool has_comma = bare.find(',') != bare.npos;
+  if (!has_comma && std::ranges::count(bare, '.') == 3) return text;  // As 192.168.100.200.
   if (!is_settled_) {
-    // Addresses such as 192.168.100.200 would speak for a comma.
-    const bool has_comma = bare.find(',') != bare.npos;
     if (has_comma || std::ranges::count(bare, '.') == 1) marks_.add(bare);
+    if (marks_.doubtful_points > 0 && doubted_number_.empty()) doubted_number_ = bare;
     if (has_comma && number_with_comma_.empty() && either_reading(bare)) number_with_comma_ = bare;
     return respelt(has_comma ? either_reading(bare) : std::nullopt, text);
   }
-  if (!mark_) return text;
+  if (!mark_) return doubted_number_.empty() || bare.find('.') == bare.npos ? text : "";
   return respelt(respell_number(bare, *mark_), "");
 }
 
@@ -75,18 +76,22 @@ bool SpellingSurvey::settle() {
   is_settled_ = true;
   if (!number_with_comma_.empty() && marks_.commas + marks_.points > 0)
     mark_ = marks_.commas > marks_.points ? ',' : '.';
-  return !number_with_comma_.empty() || has_dates_;
+  // Between commas, a list such as "1,2" is likelier than points between thousands.
+  if (mark_ == ',' && delimiter_ == ',' && marks_.doubtful_points > 0) mark_.reset();
+  if (delimiter_ != ';' || marks_.commas + marks_.points > 0) doubted_number_.clear();
+  return !number_with_comma_.empty() || !doubted_number_.empty() || has_dates_;
 }
 
 void SpellingSurvey::report(TableGuess& table) const {
   const std::string format = table.options[0].second;
   if (mark_) table.options.emplace_back("csv.decimal-separator", std::string(1, *mark_));
   if (mark_ == ',') table.notes.emplace_back("A comma in a number is taken for its decimal mark.");
-  if (!mark_ && !number_with_comma_.empty()) {
+  const bool has_comma = !number_with_comma_.empty();
+  if (!mark_ && (has_comma || !doubted_number_.empty())) {
     table.notes.push_back(fmt::format(
-        "Numbers such as {} are left as text, as the comma could mark thousands or decimals. To "
+        "Numbers such as {} are left as text, as the {} could mark thousands or decimals. To "
         "read them, give their column a type and set 'csv.decimal-separator'.",
-        quote(number_with_comma_)));
+        quote(has_comma ? number_with_comma_ : doubted_number_), has_comma ? "comma" : "point"));
   }
   if (std::has_single_bit(orders_.orders()))
     table.options.emplace_back(format + ".date-order", date_order_name(orders_.orders()));

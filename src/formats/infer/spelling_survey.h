@@ -23,6 +23,8 @@ class SpellingSurvey {
   // The same for a JSON string, which is never taken for a number.
   std::string_view of_string(std::string_view text);
 
+  void set_delimiter(char delimiter) { delimiter_ = delimiter; }
+
   // Ends the first pass, and returns whether a second would differ.
   bool settle();
   // Adds the options and notes that say what was found.
@@ -32,8 +34,10 @@ class SpellingSurvey {
   std::string_view respelt(std::optional<std::string> standard, std::string_view text);
 
   bool is_settled_ = false;
+  char delimiter_ = ',';
   MarkEvidence marks_;
   std::string number_with_comma_;
+  std::string doubted_number_;  // Such as 1.234 between semicolons, if nothing settles it.
   std::optional<char> mark_;
   OrderEvidence orders_;
   bool has_dates_ = false;

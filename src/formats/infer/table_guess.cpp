@@ -1,8 +1,9 @@
 #include "formats/infer/table_guess.h"
 
+#include <algorithm>
+
 #include <fmt/core.h>
 
-#include <algorithm>
 #include "base/error.h"
 #include "base/text.h"
 #include "formats/infer/spelling_survey.h"
@@ -51,7 +52,8 @@ bool convert_western_text(FileSample& sample) {
 
 // Only the start of a document can be read.
 void put_records_on_lines(FileSample& sample) {
-  const DocumentLines flat(sample.piece(0), SIZE_MAX, sample.is_whole);
+  const DocumentLines flat(sample.piece(0), SIZE_MAX, sample.is_whole,
+                           starts_array(sample.piece(0)));
   if (flat.damage) throw RunError(flat.damage->message, flat.damage->hint);
   sample.pieces = {flat.buffer.slice(0, flat.lines.size())};
 }
@@ -62,8 +64,9 @@ FileSample checked(FileSample sample, bool& has_western_text) {
     Head head{sample.piece(0), true};
     const size_t mark = take_text_start(head).value_or(0);
     sample.pieces[0] = sample.pieces[0].slice(mark, head.text.size());
-    if (allows_western(head)) has_western_text |= convert_western_text(sample);
-    if (starts_like_json(sample.piece(0)) && is_json_document(sample.piece(0), true) == true)
+    if (western_of(head) != Western::No) has_western_text |= convert_western_text(sample);
+    if (starts_like_json(sample.piece(0)) &&
+        (starts_array(sample.piece(0)) || is_json_document(sample.piece(0), true) == true))
       put_records_on_lines(sample);
     if (sample.piece(0).substr(0, 1024).find('\0') != std::string_view::npos) {
       throw RunError("the input is not text", "export the data as CSV or JSON lines");

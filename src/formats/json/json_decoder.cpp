@@ -34,7 +34,7 @@ class JsonDecoder final : public Decoder {
       next.offset = chunk.text.size();
     }
     DecodedChunk result = out.finish(next);
-    result.has_western_text = reader_.take_western_use();
+    result.assumed.western_text = reader_.take_western_use();
     return result;
   }
 

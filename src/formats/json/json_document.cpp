@@ -13,7 +13,6 @@ namespace {
 constexpr std::string_view kSpace = " \t\r\n";
 
 bool is_space(char c) { return c == ' ' || c == '\n' || c == '\t' || c == '\r'; }
-// The brackets of an outer array are passed over like its commas, so a chunk needs no context.
 bool is_between_records(char c) { return is_space(c) || c == ',' || c == '[' || c == ']'; }
 
 // Finds the end of one record by its brackets and quotes. The rest is for the parser to check.
@@ -106,12 +105,33 @@ BadRow describe_damage(std::string_view text, RecordStart at, std::string_view f
           .hint = "mend it there, as no record after it can be told from the next"};
 }
 
+// Then the input is JSON lines, each of which may be an array.
+bool has_array_line_and_more(std::string_view text) {
+  const size_t end = text.substr(0, Head::kBytes).find('\n');
+  if (end == text.npos || text.find_first_not_of(kSpace, end) == text.npos) return false;
+  return !DocumentLines(text.substr(0, end), end, true, true).damage;
+}
+
+// Moves to the next record, or just past a closing bracket. Returns whether a comma or an opening
+// bracket has promised a record.
+bool pass_separators(std::string_view text, RecordStart& at) {
+  bool is_promised = false;
+  while (at.offset < text.size() && is_between_records(text[at.offset])) {
+    const char c = text[at.offset++];
+    if (c == ']') return false;
+    at.line += c == '\n';
+    is_promised |= !is_space(c);
+  }
+  return is_promised;
+}
+
 class DocumentDecoder final : public Decoder {
  public:
-  explicit DocumentDecoder(std::unique_ptr<Decoder> lines) : lines_(std::move(lines)) {}
+  DocumentDecoder(std::unique_ptr<Decoder> lines, bool is_array)
+      : lines_(std::move(lines)), is_array_(is_array) {}
 
   DecodedChunk decode(const Chunk& chunk) override {
-    DocumentLines flat(chunk.text, chunk.limit, chunk.ends_input);
+    DocumentLines flat(chunk.text, chunk.limit, chunk.ends_input, is_array_);
     DecodedChunk result =
         lines_->decode({flat.buffer, flat.lines, flat.lines.size(), true, chunk.keeps_records});
     const RecordStart next = result.bad.fatal ? flat.starts[result.bad.first->line] : flat.next;
@@ -130,6 +150,7 @@ class DocumentDecoder final : public Decoder {
 
  private:
   std::unique_ptr<Decoder> lines_;
+  bool is_array_;
 };
 
 }  // namespace
@@ -141,44 +162,60 @@ std::optional<bool> is_json_document(std::string_view text, bool ends_input) {
   if (text[0] == '[') {
     // A log's "[12:00] started" is not.
     const size_t inner = text.find_first_not_of(kSpace, 1);
-    return inner == text.npos ? unless_more_comes : text[inner] == '{' || text[inner] == ']';
+    if (inner == text.npos) return ends_input ? std::optional(true) : std::nullopt;
+    return (text[inner] == '{' || text[inner] == ']') && !has_array_line_and_more(text);
   }
   if (text[0] != '{') return false;
   const size_t end = text.find('\n');
   if (end == text.npos) return unless_more_comes;
   const std::string_view first = trim(text.substr(0, end));
-  if (DocumentLines(first, 1, false).starts.size() == 1) return first.ends_with(',');
+  if (DocumentLines(first, 1, false, false).starts.size() == 1) return first.ends_with(',');
   // Lines whose first is cut short go on with another object.
   const size_t next = text.find_first_not_of("\r\n", end);
   if (next == text.npos) return unless_more_comes;
   return first.ends_with('[') || std::string_view(" \t\",}").find(text[next]) != SIZE_MAX;
 }
 
-DocumentLines::DocumentLines(std::string_view text, size_t limit, bool ends_input)
+bool starts_array(std::string_view text) { return trim(text).starts_with('['); }
+
+DocumentLines::DocumentLines(std::string_view text, size_t limit, bool ends_input, bool is_array)
     : buffer(2 * text.size()) {
   using Status = RecordScanner::Status;
   char* end = buffer.data();
   RecordScanner scanner;
-  for (limit = std::min(limit, text.size()); next.offset < limit;) {
-    if (is_between_records(text[next.offset])) {
-      next.line += text[next.offset++] == '\n';
+  for (limit = std::min(limit, text.size()); next.offset < limit && !damage;) {
+    RecordStart start = next;
+    const bool is_element = pass_separators(text, start) && is_array;
+    if (!is_element && start.offset > next.offset) {
+      next = start;
       continue;
     }
-    RecordStart at = next;
+    RecordStart at = start;
     char* out = end;
-    const Status status = scanner.copy(text, at, out);
-    if (status == Status::Damaged) damage = describe_damage(text, at, scanner.fault);
+    const Status status = at.offset < text.size() ? scanner.copy(text, at, out) : Status::Cut;
+    if (status == Status::Damaged) {
+      damage = describe_damage(text, at, scanner.fault);
+      break;
+    }
+    const bool is_open = is_element && text.find_first_not_of(kSpace, at.offset) == text.npos;
+    if ((status == Status::Cut || is_open) && !ends_input) break;
+    if (is_open) {
+      damage = {.line = at.line,
+                .message = "the JSON array is not closed, so the input may be cut short",
+                .hint = "save it again, or end it with ']'"};
+    }
+    next = at;
+    if (out == end) break;
     // The parser explains a last record that is cut short.
-    if (status == Status::Damaged || (status == Status::Cut && !ends_input)) break;
     *out++ = '\n';
     end = out;
-    starts.push_back(std::exchange(next, at));
+    starts.push_back(start);
   }
   lines = {buffer.data(), end};
 }
 
-std::unique_ptr<Decoder> as_document_decoder(std::unique_ptr<Decoder> lines) {
-  return std::make_unique<DocumentDecoder>(std::move(lines));
+std::unique_ptr<Decoder> as_document_decoder(std::unique_ptr<Decoder> lines, bool is_array) {
+  return std::make_unique<DocumentDecoder>(std::move(lines), is_array);
 }
 
 }  // namespace weir

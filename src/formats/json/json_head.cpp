@@ -8,7 +8,6 @@
 #include "data/parse_value.h"
 #include "formats/saved/conventions.h"
 #include "formats/saved/names.h"
-#include "formats/saved/western_text.h"
 
 namespace weir {
 namespace {
@@ -22,8 +21,7 @@ JsonHead::Place::Place(const Type& type) : type(type) {
   for (const Field& field : type.fields()) inner.emplace_back(field.type);
 }
 
-JsonHead::JsonHead(const Type& declared, bool allows_western)
-    : root_(declared), allows_western_(allows_western) {}
+JsonHead::JsonHead(const Type& declared, Western western) : root_(declared), western_(western) {}
 
 void JsonHead::read(std::string_view lines) {
   JsonTree tree;
@@ -31,7 +29,7 @@ void JsonHead::read(std::string_view lines) {
   while (!lines.empty() && !(root_.has_object && is_settled(root_))) {
     const std::string_view line = lines.substr(0, lines.find('\n'));
     lines.remove_prefix(std::min(line.size() + 1, lines.size()));
-    padded = (allows_western_ ? from_western(line) : std::nullopt).value_or(std::string(line));
+    padded = from_western(line, western_).value_or(std::string(line));
     const size_t size = padded.size();
     padded.append(Buffer::kPadding, '\n');
     if (!trim(line).empty() && tree.parse({padded.data(), size}) == JsonTree::Status::Ok)

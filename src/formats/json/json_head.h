@@ -7,6 +7,7 @@
 #include "formats/format.h"
 #include "formats/json/json_tree.h"
 #include "formats/saved/date_spelling.h"
+#include "formats/saved/western_text.h"
 
 namespace weir {
 
@@ -14,7 +15,7 @@ namespace weir {
 // dates are spelled. It stops once they have no more to tell, which is usually after one.
 class JsonHead {
  public:
-  JsonHead(const Type& declared, bool allows_western);
+  JsonHead(const Type& declared, Western western);
 
   void read(std::string_view lines);
 
@@ -44,7 +45,7 @@ class JsonHead {
                          std::vector<AbsentField>& absent);
 
   Place root_;
-  bool allows_western_;
+  Western western_;
   OrderEvidence orders_;
 };
 

@@ -5,7 +5,6 @@
 #include "base/text.h"
 #include "formats/json/json_document.h"
 #include "formats/json/json_head.h"
-#include "formats/saved/western_text.h"
 #include "formats/text_start.h"
 
 namespace weir {
@@ -25,13 +24,14 @@ std::shared_ptr<const InputLayout> inspect_json(Head head, JsonRecords records) 
   if (!mark_bytes) return nullptr;
   const std::optional<bool> is_document = is_json_document(head.text, head.ends_input);
   if (!is_document) return nullptr;
+  const bool is_array = starts_array(head.text);
 
   JsonReadOptions& options = records.options;
   Conventions& conventions = *options.conventions;
-  conventions.allows_western = allows_western(head);
-  JsonHead seen(records.declared, conventions.allows_western);
+  options.western = western_of(head);
+  JsonHead seen(records.declared, options.western);
   if (*is_document) {
-    const DocumentLines first(head.text, Head::kBytes, head.ends_input);
+    const DocumentLines first(head.text, Head::kBytes, head.ends_input, is_array);
     if (first.starts.empty() && !first.damage && !head.ends_input &&
         head.text.size() <= Head::kBytes)
       return nullptr;
@@ -41,11 +41,10 @@ std::shared_ptr<const InputLayout> inspect_json(Head head, JsonRecords records) 
   }
   if (conventions.date_orders == kAnyOrder) conventions.date_orders = seen.date_orders();
   // The fast parsers would not know a name in that encoding.
-  if (conventions.allows_western && from_western(head.text.substr(0, Head::kBytes)))
-    options.learn_shapes = false;
+  if (options.western == Western::Yes) options.learn_shapes = false;
 
-  const auto make_decoder = [make = records.make_decoder, options, is_document] {
-    return *is_document ? as_document_decoder(make(options)) : make(options);
+  const auto make_decoder = [make = records.make_decoder, options, is_document, is_array] {
+    return *is_document ? as_document_decoder(make(options), is_array) : make(options);
   };
   return std::make_shared<InputLayout>(
       InputLayout{.make_decoder = make_decoder,

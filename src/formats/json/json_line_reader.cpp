@@ -130,8 +130,7 @@ void JsonLineReader::note_bad_field(Describe describe) {
 void JsonLineReader::read(std::string_view line, RecordStart start, ChunkBuilder& out) {
   if (line.find_first_not_of(" \t\r") == line.npos) return;
   if (options_.skips_null && trim(line) == "null") return;
-  const bool allows_western = options_.conventions && options_.conventions->allows_western;
-  if (std::optional<std::string> converted = allows_western ? from_western(line) : std::nullopt) {
+  if (std::optional<std::string> converted = from_western(line, options_.western)) {
     saw_western_text_ = true;
     converted_line_ = converted->append(Buffer::kPadding, '\n');
     line = std::string_view(converted_line_).substr(0, converted_line_.size() - Buffer::kPadding);

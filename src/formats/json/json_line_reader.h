@@ -2,9 +2,9 @@
 
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
-#include <utility>
 #include "formats/chunk_builder.h"
 #include "formats/json/json_options.h"
 #include "formats/json/json_tree.h"

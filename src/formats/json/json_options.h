@@ -1,8 +1,8 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
-#include <optional>
 #include "base/options.h"
 #include "formats/line_format.h"
 #include "formats/saved/conventions.h"
@@ -20,6 +20,7 @@ struct JsonReadOptions {
   std::string option_prefix;  // For hints: "value.".
   // Of a file. Messages have none, and take only the standard spellings.
   std::optional<Conventions> conventions = {};
+  Western western = Western::No;  // Of whole lines, so that values are UTF-8.
 };
 
 struct JsonWriteOptions {

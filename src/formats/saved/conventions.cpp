@@ -9,7 +9,6 @@
 #include "base/time.h"
 #include "data/parse_value.h"
 #include "formats/bad_value.h"
-#include "formats/saved/western_text.h"
 #include "formats/scalar_text.h"
 
 namespace weir {
@@ -73,6 +72,16 @@ bool read_respelt(const Conventions& conventions, const Type& type, std::string_
   return parse_scalar(type, *standard, value, arena);
 }
 
+Conventions::Outcome read_utf8(const Conventions& conventions, const Type& type,
+                               std::string_view text, void* value, TextArena& arena) {
+  using Outcome = Conventions::Outcome;
+  if ((conventions.trusts_points() || !type.is_numeric()) && parse_scalar(type, text, value, arena))
+    return Outcome::Value;
+  text = trim(text);
+  if (text.empty()) return Outcome::Blank;
+  return read_respelt(conventions, type, text, value, arena) ? Outcome::Value : Outcome::Bad;
+}
+
 void explain_number(const Conventions& conventions, std::string_view text, const Type& type,
                     const std::string& subject, BadRow& reason) {
   const RespeltNumber number(text, conventions.mark, type.is_integer());
@@ -83,6 +92,7 @@ void explain_number(const Conventions& conventions, std::string_view text, const
   if (number.is_ambiguous) {
     reason.message = fmt::format("{} is {} with a decimal point, and {} with a decimal comma",
                                  subject, *number.with_point, *number.with_comma);
+    reason.hint = "write it with no comma and no thousands separator, or declare a STRING";
   }
   if (conventions.mark_option.empty() || (!number.with_point && !number.with_comma)) return;
   const std::string_view option = conventions.mark_option;
@@ -125,25 +135,22 @@ void explain_date(const Conventions& conventions, std::string_view text, const T
 
 Conventions::Outcome Conventions::read(const Type& type, std::string_view text, void* value,
                                        TextArena& arena) const {
-  if ((trusts_points() || !type.is_numeric()) && parse_scalar(type, text, value, arena))
-    return Outcome::Value;
-  if (const auto converted = allows_western ? from_western(text) : std::nullopt) {
-    const Outcome outcome = read(type, *converted, value, arena);
+  if (const std::optional<std::string> converted = from_western(text, western)) {
+    const Outcome outcome = read_utf8(*this, type, *converted, value, arena);
     return outcome == Outcome::Value ? Outcome::WesternValue : outcome;
   }
-  text = trim(text);
-  if (text.empty()) return Outcome::Blank;
-  return read_respelt(*this, type, text, value, arena) ? Outcome::Value : Outcome::Bad;
+  return read_utf8(*this, type, text, value, arena);
 }
 
 BadRow Conventions::describe(std::string_view text, std::string_view path, const Type& type) const {
-  const std::optional<std::string> converted = allows_western ? from_western(text) : std::nullopt;
+  const std::optional<std::string> converted = from_western(text, western);
   if (converted) text = *converted;
   BadRow reason = describe_bad_value(text, path, type);
   const std::string subject = value_in_column(text, path);
   if (!is_valid_utf8(text)) {
-    reason.hint =
-        "if the file is in another encoding, name it, as in 'source.charset' = 'windows-1251'";
+    reason.hint = fmt::format(
+        "if the file is in another encoding, name it, as in 'source.charset' = 'windows-{}'",
+        judge_western(text) == Western::Yes ? 1252 : 1251);
   } else if (type.is_numeric()) {
     explain_number(*this, trim(text), type, subject, reason);
   } else if (holds_dates(type)) {

@@ -9,6 +9,7 @@
 #include "data/type.h"
 #include "formats/saved/date_spelling.h"
 #include "formats/saved/number_spelling.h"
+#include "formats/saved/western_text.h"
 #include "runtime/row_origin.h"
 
 namespace weir {
@@ -16,7 +17,7 @@ namespace weir {
 // How one input spells the values of a column, where that is not the standard way.
 //
 // What could mean two things is bad until an option or the input's head settles it. So seeing more
-// of the head can make a bad value good, but gives no value another meaning.
+// of the head can make a bad value good or a good one bad, but gives none another meaning.
 struct Conventions {
   enum class Outcome { Value, WesternValue, Blank, Bad };
 
@@ -29,7 +30,7 @@ struct Conventions {
 
   DecimalMark mark = DecimalMark::Unseen;
   DateOrders date_orders = kAnyOrder;
-  bool allows_western = false;
+  Western western = Western::No;
   std::string mark_option;  // For hints. Empty if the format has none.
   std::string order_option;
 };

@@ -81,9 +81,10 @@ std::optional<std::string> take_time(Scanner& in) {
   const std::string_view hours = in.digits(2);
   if (hours.empty() || !in.take(":")) return std::nullopt;
   const std::string_view minutes = in.digits(2);
-  const std::string_view seconds = in.take(":") ? in.digits(2) : "00";
+  const bool has_seconds = in.take(":");
+  const std::string_view seconds = has_seconds ? in.digits(2) : "00";
   if (minutes.size() != 2 || seconds.size() != 2) return std::nullopt;
-  const std::string_view decimals = in.take_one_of(".,") ? in.digits() : "0";
+  const std::string_view decimals = has_seconds && in.take_one_of(".,") ? in.digits() : "0";
   in.skip();
   int hour = value_of(hours);
   const bool is_afternoon = in.take("pm") || in.take("p.m.");
@@ -114,6 +115,7 @@ struct WrittenDate {
   std::string_view numbers[3];
   int named_month = 0;  // If set, the numbers are the year, nothing, and the day.
   bool starts_with_year = false;
+  bool has_month_between = false;  // By name, so that the first number was taken for the day.
   bool has_points = false;
   std::string time;  // With a space before it, and its zone.
 
@@ -142,7 +144,7 @@ struct WrittenDate {
   }
 
   bool read_from_number(Scanner& in) {
-    numbers[0] = in.digits();
+    numbers[0] = in.digits(8);
     if (numbers[0].size() == 8) return read_compact(in);
     starts_with_year = numbers[0].size() == 4;
     in.skip_ordinal();
@@ -152,7 +154,8 @@ struct WrittenDate {
     if ((named_month = in.name(kMonths))) {
       in.skip(",./-");
       numbers[2] = in.digits();
-      if (!std::exchange(starts_with_year, true)) std::swap(numbers[0], numbers[2]);
+      has_month_between = !std::exchange(starts_with_year, true);
+      if (has_month_between) std::swap(numbers[0], numbers[2]);
       return true;
     }
     numbers[1] = in.digits();
@@ -162,7 +165,7 @@ struct WrittenDate {
     return true;
   }
 
-  // "20240131" or "20240131T070809Z". Other centuries are likelier to be counts.
+  // "20240131", "20240131070809" or "20240131T070809Z". Other centuries are likelier to be counts.
   bool read_compact(Scanner& in) {
     const std::string_view all = numbers[0];
     numbers[0] = all.substr(0, 4);
@@ -171,7 +174,8 @@ struct WrittenDate {
     starts_with_year = true;
     if (!all.starts_with("19") && !all.starts_with("20")) return false;
     Scanner ahead = in;
-    const std::string_view clock = ahead.take_one_of("T ") ? ahead.digits() : "";
+    ahead.take_one_of("T ");
+    const std::string_view clock = ahead.digits();
     if (clock.size() != 6) return true;
     in = ahead;
     time = fmt::format(" {}:{}:{}.{}", clock.substr(0, 2), clock.substr(2, 2), clock.substr(4),
@@ -212,6 +216,9 @@ RespeltDate respell_date(std::string_view text, DateOrders allowed) {
   RespeltDate date;
   if (text.size() > kLongest || !written.read(in)) return date;
   date.has_short_year = written.numbers[0].size() != 4 && written.numbers[2].size() != 4;
+  const bool is_year_said_first = allowed == kYearFirst;
+  if (is_year_said_first && written.has_month_between && date.has_short_year)
+    std::swap(written.numbers[0], written.numbers[2]);
   if (written.has_points && (allowed & kDayFirst)) allowed = kDayFirst;
   for (const DateOrders order : {kDayFirst, kMonthFirst, kYearFirst}) {
     std::optional<std::string> reading = written.in_order(order);
@@ -219,7 +226,7 @@ RespeltDate respell_date(std::string_view text, DateOrders allowed) {
     date.valid |= order;
     if (!(allowed & order)) continue;
     date.is_ambiguous |= date.text && date.text != reading;
-    date.text = std::move(reading);
+    if (order != kYearFirst || is_year_said_first) date.text = std::move(reading);
   }
   if (date.is_ambiguous) date.text.reset();
   return date;

@@ -23,7 +23,8 @@ struct RespeltDate {
 };
 
 // A date, with a time and a zone if it has them. A year of two digits is from 1969 to 2068. Points
-// between the numbers put the day first, if that is `allowed`.
+// between the numbers put the day first, if that is `allowed`. Such a year is first only if nothing
+// else is allowed, since most impossible dates would pass that way.
 RespeltDate respell_date(std::string_view text, DateOrders allowed);
 // As parse_time() takes it.
 std::optional<std::string> respell_time(std::string_view text);
@@ -32,10 +33,10 @@ std::optional<std::string> respell_time(std::string_view text);
 class OrderEvidence {
  public:
   void add(const RespeltDate& date) {
-    if (date.valid != 0) common_ &= date.valid;
+    if ((date.valid & ~kYearFirst) != 0) common_ &= date.valid;
   }
   // Dates that contradict each other settle nothing.
-  DateOrders orders() const { return common_ == 0 ? kAnyOrder : common_; }
+  DateOrders orders() const { return (common_ & ~kYearFirst) == 0 ? kAnyOrder : common_; }
 
  private:
   DateOrders common_ = kAnyOrder;

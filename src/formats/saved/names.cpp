@@ -47,4 +47,11 @@ std::string list_names(std::span<const std::string> names) {
   return list_of(shown, "and");
 }
 
+bool is_usual_null_marker(std::string_view text) {
+  constexpr std::string_view kMarkers[] = {"",     "NA",  "N/A", "#N/A", "NULL",
+                                           "None", "nil", "\\N", "-"};
+  return std::ranges::any_of(kMarkers,
+                             [&](auto marker) { return equals_ignoring_case(text, marker); });
+}
+
 }  // namespace weir

@@ -15,4 +15,7 @@ std::string near_miss(std::string_view name, std::span<const std::string> found)
 // "'a', 'b' and 3 more". Fit to show.
 std::string list_names(std::span<const std::string> names);
 
+// Such as "NA" or "null", which is neither a name nor a value.
+bool is_usual_null_marker(std::string_view text);
+
 }  // namespace weir

@@ -71,7 +71,11 @@ std::optional<std::string> respell_number(std::string_view text, char mark) {
   if (equals_ignoring_case(text, "inf") || equals_ignoring_case(text, "infinity"))
     return out + "Infinity";
   if (!take_whole_part(text, mark, out)) return std::nullopt;
-  if (take(text, {&mark, 1})) out.append(".").append(take_digits(text));
+  if (take(text, {&mark, 1})) {
+    const std::string_view decimals = take_digits(text);
+    if (decimals.empty() && mark == ',') return std::nullopt;
+    out.append(".").append(decimals);
+  }
   if (std::ranges::none_of(out, is_digit) || (!text.empty() && !is_exponent(text)))
     return std::nullopt;
   return out += text;
@@ -83,6 +87,8 @@ void MarkEvidence::add(std::string_view text) {
   const bool takes_comma = respell_number(text, ',').has_value();
   points += takes_point && !takes_comma;
   commas += takes_comma && !takes_point;
+  if (takes_point && takes_comma)
+    ++(text.find('.') == text.npos ? doubtful_commas : doubtful_points);
 }
 
 }  // namespace weir

@@ -18,12 +18,14 @@ enum class DecimalMark {
 // The number in its standard spelling, if `text` is one when `mark` is the decimal mark.
 std::optional<std::string> respell_number(std::string_view text, char mark);
 
-// Counts the numbers that can be read with only one of the marks.
+// Counts numbers by the marks with which they can be read.
 struct MarkEvidence {
   void add(std::string_view text);
 
-  size_t points = 0;
-  size_t commas = 0;
+  size_t points = 0;           // "1.5"
+  size_t commas = 0;           // "1,5"
+  size_t doubtful_points = 0;  // "1.234"
+  size_t doubtful_commas = 0;  // "1,234"
 };
 
 }  // namespace weir

@@ -35,6 +35,7 @@ TEST(SavedDates, AreReadInTheCommonSpellings) {
       {"01.02.2024", "2024-02-01T00:00"},           {"1/31/24 12:08:09 AM", "2024-01-31T00:08:09"},
       {"31-Jan-99", "1999-01-31T00:00"},            {"January 31st, 2024 at 12:00 pm", "2024-01-31T12:00"},
       {"20240131T070809Z", "2024-01-31T07:08:09"},  {"2024-01-31 07:08:09,250", "2024-01-31T07:08:09.250"},
+      {"20240131070809", "2024-01-31T07:08:09"},    {"31/04/24", ""}, {"1/31/2024 08:09.2", ""},
       {"5/5/2024", "2024-05-05T00:00"},             {"2024-01-31 07:08:09 UTC", "2024-01-31T07:08:09"},
       {"Wed, 31 Jan 2024 07:08:09 GMT+2", "2024-01-31T05:08:09"},
       {"31/Jan/2024:07:08:09 -0530", "2024-01-31T12:38:09"},
@@ -56,6 +57,9 @@ TEST(SavedCsv, HasItsTableFound) {
       {"a title", "Sales, by day\n\nMade:,2024-01-31,\n,,\nid,unit_price,name\n1,2.5,a\n", kRow},
       {"lines are still counted", "Sales\nid,unit_price,name\nx,2.5,a\n", "", "3: 'x' in column 'id'"},
       {"a near miss below a title", "Sales\nid,unit_prize,name\n", "", "did you mean 'unit_prize'?"},
+      {"with few names right", "Sales\nid,prize,nme\n1,2,a\n", "", "no column 'unit_price'"},
+      {"a quoted blank is a string", ",,\"\"\n", "+I[null, null, ]\n"},
+      {"a JSON array", "[{\"id\":1}]", "", "holds JSON"},
       {"a row is never a title", "1,2.5,a\nid,unit_price,name\n", kRow, "looks like a header"},
       {"blank rows", ",,\nid,unit_price,name\n,,\n1,2.5,a\n\"\",\"\",\"\"\r\n,\n", kRow},
       {"unless blank is NULL", ",,\n", "+I[null, null, null]\n", "", {{"null-literal", ""}}},
@@ -66,7 +70,19 @@ TEST(SavedCsv, HasItsTableFound) {
   expect_cases("csv", {{"a_b", Type::string()}, {"ab", Type::string()}}, {
       {"one field is not two columns", "ab,c\nx,y\n", "", "no column 'a_b'"},
       {"delimiters in text", "x;y,z\n", "+I[x;y, z]\n"},
+      {"and beside a blank", "x;y,\n", "+I[x;y, ]\n"},
       {"empty strings are a row", ",\n", "+I[, ]\n"},
+      {"below a header, in quotes", "a_b,ab\n,\n\"\",\"\"\n", "+I[, ]\n"},
+      {"a misspelt header below a title", "Sales,\nab,c\nx,y\n", "", "no column 'a_b'"},
+      {"a title that could be a row", "Made 2024, by us\na_b,ab\nx,y\n", "", "looks like a header"},
+  });
+  expect_cases("csv", kPair, {{"a blank number", "x;1,\nx|2,\n", "+I[x;1, null]\n+I[x|2, null]\n"}});
+  expect_cases("csv", {{"city", Type::string()}}, {
+      {"a title that is a name", "City,,\nid,city,pop\n1,x,3\n", "+I[x]\n"},
+  });
+  expect_cases("csv", {{"sum", Type::float64()}}, {
+      {"another field's comma raises a doubt", "price\tsum\n12,5\t1.234\n", "", "with a decimal comma"},
+      {"one column of decimal commas", "sum\n12,5\n", "", "'csv.field-delimiter' = ';'"},
   });
   expect_cases("csv", {{"größe", Type::integer()}, {"é", Type::string()}}, {
       {"names in capitals, decomposed", "GRÖSSE,E\u0301\n1,a\n", "+I[1, a]\n"},
@@ -96,6 +112,10 @@ TEST(SavedCsv, NeverGuessesAtANumber) {
       {"the option does", "a;1.234\n", "+I[a, 1234.000]\n", "", {comma}},
       {"as Flink reads it", "a;1.234\n", "+I[a, 1.234]\n", "", {{"field-delimiter", ";"}}},
       {"a stray comma changes no other", "a,1.234\nb,\"1,5\"\nc,2.5\n", "+I[a, 1.234]\n+I[b, null]\n+I[c, 2.500]\n", "1 nulled", {kIgnore}},
+      {"nor with no point to win", "a,1.234\nb,\"2,50\"\n", "", "with a decimal comma"},
+      {"nor if it comes first", "b,\"2,50\"\na,1.234\n", "+I[b, 2.500]\n", "with a decimal comma"},
+      {"a later value does not turn a meaning", "name\tprice\na\t1.234\nb\t2,5\n", "", "with a decimal comma"},
+      {"either way", "name;price\na;2,5\nb;1,234\nc;2.5\n", "+I[a, 2.500]\n", "with a decimal comma"},
       {"a stray point", "a;2.5\n", "", "for points, set", {comma}},
       {"which is the delimiter", "a;12,5\nb;1,5\n", "", "whether ',' or ';' separates"},
   });
@@ -114,6 +134,8 @@ TEST(SavedFiles, NeverGuessAtADate) {
       {"nothing does", "1,01/02/2024\n", "", "its day or month first; say which with 'csv.date-order' = 'dmy' or 'mdy'"},
       {"nor a contradiction", "1,13/02/2024\n2,02/13/2024\n3,01/02/2024\n", "+I[1, 2024-02-13]\n+I[2, 2024-02-13]\n", "3: "},
       {"the option does", "1,24/01/02\n", "+I[1, 2024-01-02]\n", "", {{"date-order", "ymd"}}},
+      {"with a month's name too", "1,24-Jan-31\n", "+I[1, 2024-01-31]\n", "", {{"date-order", "ymd"}}},
+      {"an impossible date does not", "1,15.01.24\n2,31.04.24\n", "+I[1, 2024-01-15]\n", "2: '31.04.24'"},
       {"against the option", "1,02/13/2024\n", "", "only it has its month first", {{"date-order", "dmy"}}},
       {"a time is not dropped", "1,13/02/2024 07:08\n", "", "declare the column as TIMESTAMP"},
       {"a spreadsheet's count", "1,45322\n", "", "count of days"},
@@ -133,6 +155,9 @@ TEST(SavedJson, MayBeADocument) {
       {"empty", " [\n]\n", ""},
       {"a bad value has its line", "[\n{\"id\":1},\n{\n\"id\":\"x\"}]", "+I[1, null, null]\n", "3: 'x' in column 'id'"},
       {"cut short", "[{\"id\":1},\n{\"id\":", "+I[1, null, null]\n", "cut short"},
+      {"or after a comma", "[{\"id\":1},\n", "+I[1, null, null]\n", "not closed", {kIgnore}},
+      {"or after a record", "[{\"id\":1}", "+I[1, null, null]\n", "not closed", {kIgnore}},
+      {"lines whose first is an array", "[{\"id\":1}]\n{\"id\n{\"id\":2}", "+I[1, null, null]\n+I[2, null, null]\n", "(1 skipped", {kIgnore}},
       {"damage cannot be ignored", "[{\"id\":1},\n{\"id\":2,\n{\"id\":3}]", "+I[1, null, null]\n", "3: the JSON is damaged", {kIgnore}},
       {"lines whose first is cut", "{\"id\":\n{\"id\":2}\n", "+I[2, null, null]\n", "(1 skipped", {kIgnore}},
       {"a log's line", "[12:00] up\n{\"id\":2}\n", "+I[2, null, null]\n", "(1 skipped", {kIgnore}},
@@ -154,6 +179,34 @@ TEST(SavedJson, GivesTheSameInChunksOfAnySize) {
   EXPECT_EQ(whole.batches.at(0).rows, 4'000);
   for (const size_t size : {7, 50, 777})
     EXPECT_EQ(read_text(table, text, [&] { return size; }).everything(), whole.everything());
+}
+
+TEST(SavedJson, IsNotedAsCutShortWhereverItEnds) {
+  const std::string_view text = "[\n{\"id\": 1} ,\n {\"id\": [2]},{}\n]";
+  for (size_t size = 1; size < text.size(); ++size) {
+    for (const size_t piece : {1, 100}) {
+      const ReadResult result =
+          read_text({"json", kSales, {kIgnore}}, text.substr(0, size), [&] { return piece; });
+      EXPECT_THAT(result.problems, testing::HasSubstr("not closed")) << size;
+    }
+  }
+}
+
+TEST(SavedFiles, InWindows1252AreSoThroughout) {
+  for (const std::string format : {"csv", "json"}) {
+    std::string text;
+    for (int i = 0; i <= 30; ++i) {
+      const char* name = i < 30 ? "K\xF6ln" : "Spa\xDF\x85";
+      text += format == "csv" ? fmt::format(
+                                    "{},1\xA0"
+                                    "000\n",
+                                    name)
+                              : fmt::format(R"({{"name":"{}","price":"1{}000"}})"
+                                            "\n",
+                                            name, "\xA0");
+    }
+    EXPECT_THAT(read_text({format, kPair}, text).rows, testing::EndsWith("+I[Spaß…, 1000.000]\n"));
+  }
 }
 
 TEST(SavedFiles, WaitForAHeaderBelowATitleButNotForMoreRows) {

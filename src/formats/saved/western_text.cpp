@@ -5,12 +5,19 @@
 #include "formats/scalar_text.h"
 
 namespace weir {
+namespace {
 
-bool could_be_western(std::string_view text) {
-  constexpr size_t kLongestRun = 3;  // As in Finnish "pää’", and rarely more.
-  constexpr std::string_view kUnassigned = "\x81\x8D\x8F\x90\x9D";
+// Of bytes outside ASCII.
+struct Runs {
   size_t characters = 0;  // Of UTF-8. By chance a few appear, as in "ß“".
   size_t others = 0;
+};
+
+// Nothing if Windows-1252 would not have one of them.
+std::optional<Runs> count_runs(std::string_view text) {
+  constexpr size_t kLongestRun = 3;  // As in Finnish "pää’", and rarely more.
+  constexpr std::string_view kUnassigned = "\x81\x8D\x8F\x90\x9D";
+  Runs runs;
   for (size_t at = 0; at < text.size();) {
     if (at + 8 <= text.size() && !(load_unaligned<uint64_t>(&text[at]) & 0x8080808080808080)) {
       at += 8;
@@ -21,19 +28,30 @@ bool could_be_western(std::string_view text) {
     const std::string_view run = text.substr(at, end - at);
     at = end + 1;
     if (run.empty()) continue;
-    if (is_valid_utf8(run)) {
-      ++characters;
-    } else if (run.size() > kLongestRun || run.find_first_of(kUnassigned) != run.npos) {
-      return false;
-    } else {
-      ++others;
-    }
+    if (run.size() > kLongestRun || run.find_first_of(kUnassigned) != run.npos) return std::nullopt;
+    // "Ã©" is é in UTF-8, even beside a stray byte.
+    const size_t lead = run.find('\xC3');
+    const bool has_letter = lead != run.npos && is_valid_utf8(run.substr(lead, 2));
+    ++(has_letter || is_valid_utf8(run) ? runs.characters : runs.others);
   }
-  return characters * 20 <= others;
+  return runs;
 }
 
-std::optional<std::string> from_western(std::string_view text) {
-  if (is_valid_utf8(text) || !could_be_western(text)) return std::nullopt;
+}  // namespace
+
+Western judge_western(std::string_view text) {
+  const std::optional<Runs> runs = count_runs(text);
+  if (!runs || runs->characters * 20 > runs->others) return Western::No;
+  return runs->others > 0 ? Western::Yes : Western::Maybe;
+}
+
+std::optional<std::string> from_western(std::string_view text, Western input) {
+  if (input == Western::No) return std::nullopt;
+  if (input == Western::Maybe) {
+    if (is_valid_utf8(text) || judge_western(text) != Western::Yes) return std::nullopt;
+  } else if (const auto runs = count_runs(text); !runs || runs->characters + runs->others == 0) {
+    return std::nullopt;
+  }
   thread_local Charset charset("WINDOWS-1252");
   const std::optional<std::string_view> converted = charset.decode(text);
   return converted ? std::optional<std::string>(*converted) : std::nullopt;
