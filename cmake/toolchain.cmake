@@ -18,6 +18,9 @@ add_compile_options(-Wall -Wextra $<$<BOOL:${PROJECT_IS_TOP_LEVEL}>:-Werror> -Wn
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # GCC 12 raises these falsely inside std::string and std::optional.
   add_compile_options(-Wno-restrict -Wno-maybe-uninitialized)
+else()
+  # The first is raised inside libstdc++'s stable_sort, and the second by loops that avoid branches.
+  add_compile_options(-Wno-deprecated-declarations -Wno-bitwise-instead-of-logical)
 endif()
 
 # The same objects make the weir binary and libweir, which exports only what include/weir marks.

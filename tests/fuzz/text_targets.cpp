@@ -121,7 +121,7 @@ void check_value(const Type& type, std::string_view text) {
     return out;
   };
   for (const Conventions& conventions :
-       {Conventions{}, Conventions{DecimalMark::Comma, kDayFirst, true},
+       {Conventions{}, Conventions{DecimalMark::Comma, kDayFirst, Western::Maybe},
         Conventions{DecimalMark::Doubted, kYearFirst}}) {
     if (const auto written = spelled(text, conventions))
       WEIR_ASSERT(spelled(*written, {}) == written);

@@ -70,10 +70,18 @@ class Soak:
         options = "--state state --files files --http 127.0.0.1:0 --checkpoint-every 1s --threads 2"
         self.node = Weir(folder, ["serve", *options.split(), "--no-admission"], {})
 
-    def client(self, *arguments: str) -> None:
+    def client(self, *arguments: str) -> str:
         command = [WEIR, *arguments, "--server", self.url]
         done = subprocess.run(command, capture_output=True, text=True, check=False)
         assert done.returncode == 0, (arguments, done.stderr)
+        return done.stdout
+
+    def is_reading(self) -> bool:
+        """A query finds the topic's end some time after it is submitted. This row tells when."""
+        producer = self.kafka.producer()
+        producer.produce(self.source, b'{"n":-1,"k":-1,"u":"","ms":-5000}')
+        producer.flush()
+        return bool(json.loads(self.client("ls", "steady", "--json"))["rows_read"])
 
     def produce(self) -> None:
         producer = self.kafka.producer()
@@ -147,6 +155,7 @@ class Soak:
         self.client(
             "submit", "--name", "steady", "-e", f"CREATE TABLE s {sink} AS {VISITORS[2][0]}"
         )
+        wait_for(self.is_reading, "the first read")
         producer = threading.Thread(target=self.produce, daemon=True)
         producer.start()
         wait_for(lambda: self.sent > 4 * RATE, "the first rows")
@@ -157,9 +166,9 @@ class Soak:
         self.is_over.set()
         producer.join()
         closed = (self.sent - KEYS * PARTITIONS - RATE // 100) // RATE * KEYS
-        self.node.wait_for(lambda: len(self.kafka.consume(self.sink)) >= closed, "the last window")
-        steady = self.kafka.values(self.sink)
-        assert min(row["low"] for row in steady) == 0
+        self.node.wait_for(lambda: len(self.kafka.consume(self.sink)) > closed, "the last window")
+        steady = [row for row in self.kafka.values(self.sink) if row["low"] >= 0]
+        assert sorted(row["low"] for row in steady)[:KEYS] == list(range(KEYS)), steady[:KEYS]
         print(f"{self.sent:,} rows in; {check_windows(steady, 1, 1):,} exact windows of one query")
         print(f"{self.checked:,} exact rows of {self.visitors:,} queries that came and went")
 
