@@ -172,7 +172,7 @@ TEST(DeadLetters, KeepEachRecordWithItsLine) {
               "0+I[1, null] 4+I[null, null] 4+I[null, null] <{\"id\":1}><[{},{}]><[{},{}]>"
               " 1![{\"id\":2},{\"id\":\"x\"}] 3!{ 5!{\"id\":[]}");
     const std::string mixed = R"([{"op":"c","after":{}},{"op":"d"},{"op":"u"}])";
-    EXPECT_EQ(read_keeping({"debezium-json", kPair, options}, mixed + "\n" + mixed),
+    EXPECT_EQ(read_keeping({"debezium-json", kPair, options}, fmt::format("{0}\n{0}", mixed)),
               fmt::format(" 0!{0} 1!{0}", mixed));
     // Alone, it is the file's array of records.
     EXPECT_EQ(read_keeping({"debezium-json", kPair, options}, mixed),

@@ -33,8 +33,7 @@ class RecordScanner {
         if (const Status status = copy_string(at, out); status != Status::Whole) return status;
       } else if (c == '\n') {
         ++at.line;
-        while (++at.offset < text.size() && (text[at.offset] == ' ' || text[at.offset] == '\t')) {
-        }
+        at.offset = std::min(text.find_first_not_of(" \t", at.offset + 1), text.size());
         *out++ = ' ';
       } else {
         if (!follows(last, c)) return Status::Damaged;

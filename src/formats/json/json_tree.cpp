@@ -39,7 +39,7 @@ class JsonTree::Parser {
     masked_.resize(line_.size() + simdjson::SIMDJSON_PADDING);
     for (size_t i = 0; i < line_.size(); i += kWideBytes) {
       const auto bytes = load_unaligned<WideBytes>(line_.data() + i);
-      const WideBytes mask = (bytes == '\t') | (bytes == '\r') ? int8_t{' '} : int8_t{'?'};
+      const WideBytes mask = ((bytes == '\t') | (bytes == '\r')) ? int8_t{' '} : int8_t{'?'};
       const WideBytes masked = bytes < ' ' ? mask : bytes;
       std::memcpy(&masked_[i], &masked, kWideBytes);
     }

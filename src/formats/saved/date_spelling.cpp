@@ -121,8 +121,8 @@ struct WrittenDate {
 
   bool read(Scanner& in) {
     if (in.name(kWeekdays)) in.skip(",.");
-    if (!((named_month = in.name(kMonths)) ? read_after_month(in) : read_from_number(in)))
-      return false;
+    named_month = in.name(kMonths);
+    if (!(named_month ? read_after_month(in) : read_from_number(in))) return false;
     if (in.done()) return true;
     if (!time.empty()) return false;
     if (!in.take_one_of("T:")) in.skip(",");
@@ -151,7 +151,8 @@ struct WrittenDate {
     const char separator = in.take_one_of("/-.");
     has_points = separator == '.';
     in.skip();
-    if ((named_month = in.name(kMonths))) {
+    named_month = in.name(kMonths);
+    if (named_month) {
       in.skip(",./-");
       numbers[2] = in.digits();
       has_month_between = !std::exchange(starts_with_year, true);
