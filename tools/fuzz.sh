@@ -15,7 +15,7 @@ fuzz() {
   [[ -d tests/fuzz/findings/$1 ]] && starts+=("tests/fuzz/findings/$1")
   [[ $1 == sql ]] && starts+=(tests/conformance/cases)
   if WEIR_FUZZ_TARGET=$1 WEIR_FUZZ_SEEDS=$folder/corpus "$fuzzer" -max_total_time="$seconds" \
-    -max_len=4096 -timeout=30 -rss_limit_mb=4096 -artifact_prefix="$folder/" \
+    -max_len=4096 -len_control=10 -timeout=30 -rss_limit_mb=4096 -artifact_prefix="$folder/" \
     "$folder/corpus" "${starts[@]}" >"$folder/log" 2>&1; then
     echo "$1: $(tail -n 1 "$folder/log")"
   else

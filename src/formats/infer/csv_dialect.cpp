@@ -83,7 +83,7 @@ void for_each_record(std::string_view text, bool ends_input, const CsvOptions& o
   using Status = CsvRecord::Status;
   ByteIndex index;
   CsvSplitter splitter(options, text, ends_input, index);
-  std::vector<CsvCell> cells(kMostFields);
+  std::vector<CsvCell> cells(std::min(kMostFields, text.size() + 2));
   std::vector<std::string> fields;
   std::optional<size_t> first_fields;
   std::string scratch;
