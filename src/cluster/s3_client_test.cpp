@@ -176,7 +176,7 @@ TEST_F(S3, EndsAnUploadOnlyOnceItsFileIsThere) {
       {"it was aborted", {unknown, {404}}, false},
   };
   const std::unique_ptr<Storage> bucket = storage();
-  for (auto [why, answers, is_stored] : cases) {
+  for (const auto& [why, answers, is_stored] : cases) {
     SCOPED_TRACE(why);
     will_answer({{200, "<UploadId>7</UploadId>"}, {200}});
     const std::unique_ptr<WritableFile> file = bucket->create("s3://pail/big");

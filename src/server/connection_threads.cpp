@@ -25,8 +25,8 @@ void ConnectionThreads::enqueue(std::function<void()> handle) {
       }).detach();
       ++count;
       return;
-    } catch (
-        const std::system_error&) {  // NOLINT(bugprone-empty-catch): out of threads, so drop it.
+    } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch)
+      // There are no more threads, so it is dropped.
     }
   }
   lock.unlock();
