@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "base/time.h"
+#include "cli/terminal.h"
 #include "data/key.h"
 
 namespace weir {
@@ -162,15 +163,6 @@ std::vector<std::string> view_of_nodes(const Json& cluster) {
   return aligned(rows, "<<>>>>><");
 }
 
-std::string printable_lines(const std::string& text) {
-  std::string shown;
-  for (size_t start = 0, end = 0; end != std::string::npos; start = end + 1) {
-    end = text.find('\n', start);
-    shown += printable(text.substr(start, end - start)) + (end == std::string::npos ? "" : "\n");
-  }
-  return shown;
-}
-
 std::string view_of_verdict(const std::string& name, const Json& verdict, bool is_dry_run) {
   if (verdict.at("steps").empty())
     return is_dry_run ? "the script has no query\n" : "the catalog is up to date\n";
@@ -216,9 +208,10 @@ std::string view_of_query(const Json& query) {
   text += fmt::format("{} late and {} bad rows; {} of state; checkpoint {}\n",
                       count_of(query.at("late_rows")), count_of(query.at("bad_rows")),
                       format_bytes(query.at("state_bytes")), count_of(query.at("checkpoint")));
-  if (!query.at("error").is_null()) text += printable_lines(query["error"]) + "\n";
+  if (!query.at("error").is_null())
+    text += printable_lines(query["error"].get<std::string>()) + "\n";
   for (const Json& warning : query.at("warnings"))
-    text += "warning: " + printable_lines(warning) + "\n";
+    text += "warning: " + printable_lines(warning.get<std::string>()) + "\n";
   if (!finding_of(query).empty()) text += finding_of(query) + "\n";
   text += view_of_placement(query) + view_of_splits(query.at("sources"));
   if (query.at("operators").empty()) return text;
@@ -229,7 +222,8 @@ std::string view_of_query(const Json& query) {
 
 std::string view_of_tables(const Json& tables) {
   std::string text;
-  for (const Json& table : tables) text += printable_lines(table.at("statement")) + ";\n";
+  for (const Json& table : tables)
+    text += printable_lines(table.at("statement").get<std::string>()) + ";\n";
   return text;
 }
 

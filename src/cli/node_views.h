@@ -18,7 +18,4 @@ std::string view_of_tables(const NodeClient::Json& tables);
 std::vector<std::string> view_of_load(const NodeClient::Json& node, NodeClient::Json queries,
                                       NodeClient::Json graph);
 
-// As printable(), but it keeps line ends.
-std::string printable_lines(const std::string& text);
-
 }  // namespace weir

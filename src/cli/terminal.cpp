@@ -35,8 +35,9 @@ ScreenSize size_of(int descriptor) {
 
 std::string dimmed(std::string_view line) { return fmt::format("\x1B[2m{}\x1B[0m", line); }
 
-// So that no row can steer the terminal.
-std::string harmless(std::string_view text) {
+}  // namespace
+
+std::string printable_lines(std::string_view text) {
   std::string out;
   while (true) {
     const size_t end = text.find_first_of("\n\t");
@@ -46,8 +47,6 @@ std::string harmless(std::string_view text) {
     text.remove_prefix(end + 1);
   }
 }
-
-}  // namespace
 
 Terminal::Terminal()
     : output_(borrow_descriptor(STDOUT_FILENO)),
@@ -61,7 +60,7 @@ void Terminal::append(std::string_view bytes) {
   if (!output_is_terminal_) return output_->append(bytes);
   const std::lock_guard screen_lock(screen_mutex_);
   erase();
-  output_->append(harmless(bytes));
+  output_->append(printable_lines(bytes));
   draw();
 }
 

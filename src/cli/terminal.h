@@ -10,6 +10,9 @@
 
 namespace weir {
 
+// As printable(), but it keeps newlines and tabs.
+std::string printable_lines(std::string_view text);
+
 struct ScreenSize {
   size_t rows = 24;
   size_t columns = 80;
