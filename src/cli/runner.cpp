@@ -73,18 +73,28 @@ Runner::Runner(const Arguments& arguments, Terminal& terminal)
   if (!memory_.warning.empty()) environment_.warn(memory_.warning);
 }
 
+std::shared_ptr<const Script> saved_script(const std::string& name, std::string_view text,
+                                           Terminal& terminal) {
+  const std::optional<std::string> converted = from_western(text);
+  if (converted) {
+    terminal.tell(fmt::format("warning: the script {} is not UTF-8, and is read as Windows-1252\n",
+                              printable(quote(name))));
+    text = *converted;
+  }
+  // A string may span lines.
+  std::string with_newlines;
+  for (size_t at = 0; at < text.size(); ++at) {
+    if (!text.substr(at).starts_with("\r\n")) with_newlines += text[at];
+  }
+  return std::make_shared<Script>(Script{name, std::move(with_newlines)});
+}
+
 std::shared_ptr<const Script> read_script(const std::string& path, Storage& storage,
                                           Terminal& terminal) {
   return before_start({}, [&] {
-    std::string text = while_doing("read", path, [&] { return read_script_file(path, storage); });
-    const std::string name = path == "-" ? "standard input" : path;
-    if (std::optional<std::string> converted = from_western(text)) {
-      terminal.tell(
-          fmt::format("warning: the script {} is not UTF-8, and is read as Windows-1252\n",
-                      printable(quote(name))));
-      text = std::move(*converted);
-    }
-    return std::make_shared<Script>(Script{name, std::move(text)});
+    const std::string text =
+        while_doing("read", path, [&] { return read_script_file(path, storage); });
+    return saved_script(path == "-" ? "standard input" : path, text, terminal);
   });
 }
 

@@ -57,6 +57,9 @@ class Runner {
   std::optional<RunMonitor> monitor_;
 };
 
+// The same script in UTF-8 with newlines, if it was saved in Windows-1252 or with CRLF.
+std::shared_ptr<const Script> saved_script(const std::string& name, std::string_view text,
+                                           Terminal& terminal);
 // "-" is standard input. Throws SqlError.
 std::shared_ptr<const Script> read_script(const std::string& path, Storage& storage,
                                           Terminal& terminal);

@@ -136,7 +136,7 @@ class Shell {
     switch (word_in(text)) {
       case Word::Help: terminal_.print(kHelp); break;
       case Word::Quit: has_quit_ = true; break;
-      case Word::None: execute(std::make_shared<Script>(Script{"shell", std::string(trim(text))}));
+      case Word::None: execute(saved_script("shell", trim(text), terminal_));
     }
   }
 

@@ -9,8 +9,8 @@
 #include "base/io_error.h"
 #include "base/pool.h"
 #include "base/text.h"
+#include "connectors/file/file_bookmark.h"
 #include "data/column_ops.h"
-#include "data/parse_value.h"
 #include "runtime/pending.h"
 
 namespace weir {
@@ -158,7 +158,10 @@ class FileSplit final : public Split {
     content_->park();
   }
 
-  void seek(SplitPosition position) override { resume_at_ = position; }
+  void seek(SplitPosition position) override {
+    head_bytes_ = FileBookmark::from_bytes(position.mark).head_bytes;
+    resume_at_ = std::move(position);
+  }
 
  private:
   struct InFlight {
@@ -187,21 +190,22 @@ class FileSplit final : public Split {
       const Status input = content_->request(range.end + (decoders_ ? 2 * chunk_bytes_ : 1));
       if (chunks_.size() >= (can_guess_starts() ? depth : 1) || !fit_to_content(range, input))
         return input;
+      if (!decoders_) fit_to_former_head(range);
       chunks_.push_back({range, start(range)});
       if (decoders_) chunk_bytes_ = std::min(chunk_bytes_ * 2, most_chunk_bytes_);
     }
   }
 
-  // Dead letters know by their lines which of a chunk's were sent before a restart. Where records
-  // share lines that takes the very same chunk, so its position says where it ended.
-  void remember_end(ChunkResult& result) const {
-    if (!can_guess_starts() && file_->reading->context.keeps_records)
-      result.rows.start.mark = std::to_string(result.end);
+  void fit_to_former_head(ChunkRange& range) const {
+    if (head_bytes_ == 0 || head_bytes_ >= range.end) return;
+    range.limit = range.end = head_bytes_;
+    range.ends_input = false;
+    range.is_paused = true;
   }
+
   std::optional<uint64_t> former_end() const {
-    const std::optional<int64_t> end = parse_integer(position_.mark);
-    return end > static_cast<int64_t>(position_.offset) ? std::optional<uint64_t>(*end)
-                                                        : std::nullopt;
+    const uint64_t end = FileBookmark::from_bytes(position_.mark).chunk_end;
+    return end > position_.offset ? std::optional(end) : std::nullopt;
   }
 
   // Returns whether the range is worth decoding now.
@@ -259,6 +263,7 @@ class FileSplit final : public Split {
     const ChunkRange range = chunks_.front().range;
     ChunkResult result = chunks_.front().result.take();
     chunks_.pop_front();
+    if (!decoders_) head_bytes_ = result.layout && range.is_paused ? range.end : 0;
     if (result.layout) return accept_layout(result.layout);
     if (result.begin != position_.offset) return decode_again(range);
 
@@ -269,9 +274,11 @@ class FileSplit final : public Split {
     fit_chunks_to(result);
     remarks().assumed(name(), result.assumed);
     remarks().saw_rows(result.rows.batch.rows, result.filled_fields);
-    result.rows.start = position_;
-    remember_end(result);
-    result.rows.next = position_ = {result.end, position_.line + result.lines};
+    const bool end_matters = !can_guess_starts() && file_->reading->context.keeps_records;
+    result.rows.start = {position_.offset, position_.line,
+                         FileBookmark{head_bytes_, end_matters ? result.end : 0}.to_bytes()};
+    result.rows.next = position_ = {result.end, position_.line + result.lines,
+                                    FileBookmark{head_bytes_}.to_bytes()};
     ready_ = std::move(result.rows);
     ready_mark_ = result.mark;
   }
@@ -315,6 +322,7 @@ class FileSplit final : public Split {
   std::shared_ptr<Content> content_;
   std::shared_ptr<Decoders> decoders_;  // Null until the head has been seen.
   SplitPosition resume_at_;
+  uint64_t head_bytes_ = 0;  // As FileBookmark has it.
 
   SplitPosition position_;  // Of the first record that is neither taken nor ready.
   std::optional<SplitRows> ready_;

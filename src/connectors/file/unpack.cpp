@@ -15,7 +15,8 @@ namespace {
 class LineEnds {
  public:
   // Python's csv module on Windows doubles the return, unless it is told not to.
-  enum class Kind { Unknown, Newline, CarriageReturn, DoubledReturn };
+  // After a StrayReturn, they end in newlines.
+  enum class Kind { Unknown, Newline, StrayReturn, CarriageReturn, DoubledReturn };
 
   // Takes the next piece of text, which must not end in a carriage return unless the text does.
   void look_at(std::string_view text) {
@@ -27,7 +28,7 @@ class LineEnds {
         const std::string_view end = text.substr(at);
         kind = end.starts_with("\r\n")     ? Kind::Newline
                : end.starts_with("\r\r\n") ? Kind::DoubledReturn
-               : has_more_newlines(end)    ? Kind::Newline
+               : has_more_newlines(end)    ? Kind::StrayReturn
                                            : Kind::CarriageReturn;
       }
     }
@@ -36,17 +37,19 @@ class LineEnds {
   Kind kind = Kind::Unknown;
 
  private:
-  // Than returns alone. Then the first of those is a stray one.
+  // Than returns alone, among the first few of both.
   static bool has_more_newlines(std::string_view text) {
-    int64_t lead = 0;
+    constexpr size_t kEnough = 9;
+    size_t newlines = 0;
+    size_t returns = 0;
     bool is_quoted = false;
-    for (size_t at = 0; at < text.size(); ++at) {
+    for (size_t at = 0; at < text.size() && newlines + returns < kEnough; ++at) {
       is_quoted ^= text[at] == '"';
       if (is_quoted) continue;
-      lead += text[at] == '\n';
-      lead -= text[at] == '\r' && !text.substr(at).starts_with("\r\n");
+      newlines += text[at] == '\n';
+      returns += text[at] == '\r' && !text.substr(at).starts_with("\r\n");
     }
-    return lead > 0;
+    return newlines > returns;
   }
 
   size_t looked_at_ = 0;

@@ -10,6 +10,10 @@
 namespace weir {
 namespace {
 
+bool is_comma(DecimalMark mark) {
+  return mark == DecimalMark::Comma || mark == DecimalMark::QuotedComma;
+}
+
 class Survey {
  public:
   Survey(const Schema& columns, const CsvStart& start, bool found_delimiter)
@@ -25,7 +29,10 @@ class Survey {
                             : holds_dates(type) && !start.options.date_order)
         open_.push_back(i);
     }
-    for (size_t field = 0; field < is_declared.size() && start.options.delimiter != ','; ++field) {
+    // Where a table names another delimiter than a semicolon, "1,2" is likelier to be a list.
+    const char delimiter = start.options.delimiter;
+    if (delimiter == ',' || (delimiter != ';' && !found_delimiter)) return;
+    for (size_t field = 0; field < is_declared.size(); ++field) {
       if (!is_declared[field]) undeclared_.push_back(field);
     }
   }
@@ -56,8 +63,11 @@ class Survey {
   // such as 1.234 may put its meaning in doubt, but never change it.
   DecimalMark mark_of(size_t column) const {
     const DecimalMark mark = mark_so_far(column);
+    // The values inside an ARRAY or a ROW were not looked at.
+    if (columns_[column].type.is_nested() && !start_.options.decimal_mark)
+      return mark == DecimalMark::Comma ? DecimalMark::Doubted : mark;
     const std::optional<DecimalMark> first = numbers_[column].first_meaning;
-    const bool has_turned = first && (first == DecimalMark::Comma) != (mark == DecimalMark::Comma);
+    const bool has_turned = first && is_comma(*first) != is_comma(mark);
     return has_turned ? DecimalMark::Doubted : mark;
   }
 
@@ -73,9 +83,9 @@ class Survey {
     const MarkEvidence& marks = numbers_[column].marks;
     const char delimiter = start_.options.delimiter;
     if (marks.points > 0) return marks.commas > 1 ? DecimalMark::Doubted : DecimalMark::Point;
+    if (marks.commas > 0 && delimiter != ',') return DecimalMark::Comma;
     if (marks.commas > 0)
-      return delimiter == ',' && marks.doubtful_points > 0 ? DecimalMark::Doubted
-                                                           : DecimalMark::Comma;
+      return marks.doubtful_points > 0 ? DecimalMark::Doubted : DecimalMark::QuotedComma;
     if (comma_columns_ > 0)
       return has_points_ || delimiter == ',' ? DecimalMark::Doubted : DecimalMark::Comma;
     if (has_points_) return DecimalMark::Point;
@@ -141,12 +151,7 @@ std::vector<Conventions> find_csv_conventions(const Head& head, const Schema& co
                                 .western = western_of(head),
                                 .mark_option = std::string(CsvOptions::kDecimalMark),
                                 .order_option = std::string(CsvOptions::kDateOrder)});
-  for (size_t i = 0; i < columns.size(); ++i) {
-    // The values inside an ARRAY or a ROW were not looked at.
-    all[i].mark = columns[i].type.is_nested()
-                      ? start.options.decimal_mark.value_or(DecimalMark::Unseen)
-                      : survey.mark_of(i);
-  }
+  for (size_t i = 0; i < columns.size(); ++i) all[i].mark = survey.mark_of(i);
   return all;
 }
 

@@ -74,7 +74,7 @@ class Attempt {
   // only strings, nothing else would tell the user.
   const HeadRecord* header_among_rows() const {
     if (options.header != Header::Auto || naming != Naming::None || columns_->size() < 2 ||
-        !std::ranges::all_of(*columns_, &Type::is_text, &Field::type))
+        !has_only_strings())
       return nullptr;
     const auto found = std::ranges::find_if(head.records, [&](const HeadRecord& record) {
       return named_by(record) == columns_->size();
@@ -89,6 +89,10 @@ class Attempt {
   bool has_decimal_comma = false;
 
  private:
+  bool has_only_strings() const {
+    return std::ranges::all_of(*columns_, &Type::is_text, &Field::type);
+  }
+
   size_t named_by(const HeadRecord& record) const {
     return HeaderMatch(record.fields, *columns_).named();
   }
@@ -107,6 +111,10 @@ class Attempt {
       return RowFit(record, *columns_, options).values > 0;
     };
     if (!wide || named_by(*wide) == 0) return nullptr;
+    // A header would have a name where a column is not a string.
+    if (options.header == Header::Auto && !has_only_strings() &&
+        RowFit(*wide, *columns_, options).is_sound)
+      return nullptr;
     return std::any_of(head.records.data(), wide + 1, has_values) ? nullptr : wide;
   }
 

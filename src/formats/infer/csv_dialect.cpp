@@ -97,7 +97,10 @@ void for_each_record(std::string_view text, bool ends_input, const CsvOptions& o
     // As for the reader, a line of spaces is a value only in an input of one column.
     if (fields.size() == 1 && first_fields != 1U && trim(fields[0]).empty()) continue;
     if (!first_fields) first_fields = fields.size();
-    if (!visit({fields, record.spans_lines, offset})) return;
+    const auto quoted =
+        std::ranges::count_if(std::span(cells).first(fields.size()),
+                              [](CsvCell cell) { return (cell.flags & CsvCell::kQuoted) != 0; });
+    if (!visit({fields, record.spans_lines, offset, static_cast<size_t>(quoted)})) return;
   }
 }
 

@@ -15,6 +15,7 @@ struct SampledRecord {
   std::span<const std::string> fields;  // Empty if its quotes are broken.
   bool spans_lines = false;
   size_t offset = 0;
+  size_t quoted = 0;  // Fields.
 
   size_t filled() const {
     return fields.size() - std::ranges::count_if(fields, &std::string::empty);

@@ -135,6 +135,7 @@ class CsvGuess {
     bool has_marker = !is_whole && columns_.size() > 1;
     for (size_t i = 0; i < columns_.size(); ++i) {
       const CsvColumn& column = columns_[i];
+      spelling_.add_column(column.values.marks(), column.values.is_mostly_text());
       if (is_padding(i)) continue;
       if (!column.is_in_every_file) {
         guess_.notes.push_back(
@@ -153,7 +154,7 @@ class CsvGuess {
     if (guess_.columns.empty()) throw RunError("the files have no column in common");
     add_options();
     if (has_marker) guess_.options.emplace_back("csv.null-literal", kNullMarkers[marker]);
-    if (has_blank_rows_) guess_.options.emplace_back(CsvOptions::kSkipBlankRows, "true");
+    skip_blank_rows();
     return std::move(guess_);
   }
 
@@ -163,6 +164,14 @@ class CsvGuess {
     return guess_.has_names && column > 0 && column + 1 == header_.size() &&
            header_[column].empty() && columns_[column].values.values() == 0 &&
            columns_[column].markers <= 1;
+  }
+
+  // Among only strings, a line of "" is a row.
+  void skip_blank_rows() {
+    const bool is_all_text = std::ranges::all_of(guess_.columns, &Type::is_text, &Field::type);
+    if (!has_bare_blank_rows_ && (!has_quoted_blank_rows_ || is_all_text)) return;
+    guess_.options.emplace_back(CsvOptions::kSkipBlankRows, "true");
+    guess_.notes.emplace_back("Blank rows are skipped.");
   }
 
   bool can_match_by_name() const {
@@ -205,8 +214,9 @@ class CsvGuess {
   }
 
   void add_record(const SampledRecord& record, bool start_is_guessed) {
-    if (field_count_ > 1 && !record.fields.empty() && record.filled() == 0) {
-      has_blank_rows_ = true;
+    if (field_count_ > 1 && !record.fields.empty() && record.filled() == 0 &&
+        (record.quoted == 0 || record.quoted == record.fields.size())) {
+      (record.quoted == 0 ? has_bare_blank_rows_ : has_quoted_blank_rows_) = true;
       return;
     }
     const bool fits = record.has_fields(field_count_);
@@ -254,7 +264,8 @@ class CsvGuess {
   std::vector<CsvColumn> columns_;
   uint64_t misfits_ = 0;
   bool spans_lines_ = false;
-  bool has_blank_rows_ = false;
+  bool has_bare_blank_rows_ = false;
+  bool has_quoted_blank_rows_ = false;
   TableGuess guess_;
 
   // Of the file being read.

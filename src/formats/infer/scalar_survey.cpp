@@ -14,7 +14,7 @@ namespace weir {
 
 void ScalarSurvey::add_bare(std::string_view text, SpellingSurvey* spelling) {
   if (is_plainly_text()) return add(kText, text);
-  const std::string_view bare = trim(spelling ? spelling->of_field(text) : text);
+  const std::string_view bare = trim(spelling ? spelling->of_field(text, marks_) : text);
   Kind kind = read_number(bare);
   if (kind == kText) kind = read_time(bare);
   if (kind == kText &&
@@ -41,7 +41,7 @@ void ScalarSurvey::add(Kind kind, std::string_view text) {
 }
 
 std::optional<std::string> ScalarSurvey::stray_text() const {
-  if (texts_ == 0 || 2 * texts_ >= values_) return std::nullopt;
+  if (texts_ == 0 || is_mostly_text()) return std::nullopt;
   return first_text_;
 }
 

@@ -22,6 +22,8 @@ class ScalarSurvey {
 
   uint64_t values() const { return values_; }
   bool is_text() const { return type().is_text(); }
+  bool is_mostly_text() const { return 2 * texts_ >= values_; }
+  const MarkEvidence& marks() const { return marks_; }
   // STRING if there were no values.
   Type type() const;
   // A value that makes the column a STRING although most have another type, if there is one.
@@ -56,6 +58,7 @@ class ScalarSurvey {
   uint64_t values_ = 0;
   uint64_t texts_ = 0;
   std::string first_text_;
+  MarkEvidence marks_;
   int precision_ = 3;  // Of timestamps.
   // The most digits before and after a point, and in one number.
   size_t whole_digits_ = 0;

@@ -32,7 +32,7 @@ bool could_be_date(std::string_view text) {
 
 }  // namespace
 
-std::string_view SpellingSurvey::of_field(std::string_view text) {
+std::string_view SpellingSurvey::of_field(std::string_view text, MarkEvidence& column) {
   const std::string_view bare = trim(text);
   if (!has_only_a_number(bare)) return of_string(text);
   if (std::ranges::count(bare, '.') == 2 && bare.size() <= 10 && !respell_number(bare, ','))
@@ -40,8 +40,10 @@ std::string_view SpellingSurvey::of_field(std::string_view text) {
   const bool has_comma = bare.find(',') != bare.npos;
   if (!has_comma && std::ranges::count(bare, '.') == 3) return text;  // As 192.168.100.200.
   if (!is_settled_) {
-    if (has_comma || std::ranges::count(bare, '.') == 1) marks_.add(bare);
-    if (marks_.doubtful_points > 0 && doubted_number_.empty()) doubted_number_ = bare;
+    if (has_comma || std::ranges::count(bare, '.') == 1) column.add(bare);
+    has_points_before_comma_ |=
+        has_comma && bare.find('.') != bare.npos && respell_number(bare, ',');
+    if (column.doubtful_points > 0 && doubted_number_.empty()) doubted_number_ = bare;
     if (has_comma && number_with_comma_.empty() && either_reading(bare)) number_with_comma_ = bare;
     return respelt(has_comma ? either_reading(bare) : std::nullopt, text);
   }
@@ -72,13 +74,24 @@ std::string_view SpellingSurvey::respelt(std::optional<std::string> standard,
   return scratch_ = std::move(*standard);
 }
 
+void SpellingSurvey::add_column(const MarkEvidence& marks, bool is_mostly_text) {
+  if (is_settled_) return;
+  if (!is_mostly_text) marks_.add(marks);
+  has_commas_in_text_ |= is_mostly_text && marks.commas > 0;
+}
+
 bool SpellingSurvey::settle() {
   is_settled_ = true;
   if (!number_with_comma_.empty() && marks_.commas + marks_.points > 0)
     mark_ = marks_.commas > marks_.points ? ',' : '.';
-  // Between commas, a list such as "1,2" is likelier than points between thousands.
-  if (mark_ == ',' && delimiter_ == ',' && marks_.doubtful_points > 0) mark_.reset();
-  if (delimiter_ != ';' || marks_.commas + marks_.points > 0) doubted_number_.clear();
+  // "1,2" may be a list, so alone it does not make points stand between thousands.
+  const bool points_may_group =
+      delimiter_ == ';' || (delimiter_ != ',' && has_points_before_comma_);
+  if (mark_ == ',' && marks_.doubtful_points > 0 && !points_may_group) mark_.reset();
+  const bool speaks_for_commas =
+      delimiter_ == ';' || (delimiter_ != ',' && (marks_.commas > 0 || has_commas_in_text_));
+  if (mark_ || marks_.points > marks_.commas || marks_.doubtful_points == 0 || !speaks_for_commas)
+    doubted_number_.clear();
   return !number_with_comma_.empty() || !doubted_number_.empty() || has_dates_;
 }
 
@@ -86,7 +99,7 @@ void SpellingSurvey::report(TableGuess& table) const {
   const std::string format = table.options[0].second;
   if (mark_) table.options.emplace_back("csv.decimal-separator", std::string(1, *mark_));
   if (mark_ == ',') table.notes.emplace_back("A comma in a number is taken for its decimal mark.");
-  const bool has_comma = !number_with_comma_.empty();
+  const bool has_comma = !number_with_comma_.empty() && doubted_number_.empty();
   if (!mark_ && (has_comma || !doubted_number_.empty())) {
     table.notes.push_back(fmt::format(
         "Numbers such as {} are left as text, as the {} could mark thousands or decimals. To "

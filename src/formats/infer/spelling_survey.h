@@ -18,12 +18,15 @@ namespace weir {
 class SpellingSurvey {
  public:
   // The standard spelling of a CSV field, which lasts until the next call. It is empty for a number
-  // with the wrong decimal mark.
-  std::string_view of_field(std::string_view text);
+  // with the wrong decimal mark. `column` gathers what is later given to add_column().
+  std::string_view of_field(std::string_view text, MarkEvidence& column);
   // The same for a JSON string, which is never taken for a number.
   std::string_view of_string(std::string_view text);
 
   void set_delimiter(char delimiter) { delimiter_ = delimiter; }
+
+  // One that is mostly text can only raise a doubt.
+  void add_column(const MarkEvidence& marks, bool is_mostly_text);
 
   // Ends the first pass, and returns whether a second would differ.
   bool settle();
@@ -36,6 +39,8 @@ class SpellingSurvey {
   bool is_settled_ = false;
   char delimiter_ = ',';
   MarkEvidence marks_;
+  bool has_commas_in_text_ = false;
+  bool has_points_before_comma_ = false;  // As in 1.234,5.
   std::string number_with_comma_;
   std::string doubted_number_;  // Such as 1.234 between semicolons, if nothing settles it.
   std::optional<char> mark_;

@@ -24,6 +24,10 @@ struct RespeltNumber {
     switch (mark) {
       case DecimalMark::Point: chosen = with_point; break;
       case DecimalMark::Comma: chosen = with_comma; break;
+      case DecimalMark::QuotedComma:
+        is_ambiguous = differ && text.find(',') == text.npos;
+        chosen = with_comma;
+        break;
       case DecimalMark::Doubted:
         is_ambiguous = differ;
         chosen = with_point ? with_point : with_comma;

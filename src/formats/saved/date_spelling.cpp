@@ -220,11 +220,15 @@ RespeltDate respell_date(std::string_view text, DateOrders allowed) {
   const bool is_year_said_first = allowed == kYearFirst;
   if (is_year_said_first && written.has_month_between && date.has_short_year)
     std::swap(written.numbers[0], written.numbers[2]);
-  if (written.has_points && (allowed & kDayFirst)) allowed = kDayFirst;
+  const bool heeds_points =
+      written.has_points && (allowed & kDayFirst) && !(allowed & kPointsDoubted);
+  if (heeds_points) allowed = kDayFirst;
   for (const DateOrders order : {kDayFirst, kMonthFirst, kYearFirst}) {
     std::optional<std::string> reading = written.in_order(order);
     if (!reading) continue;
     date.valid |= order;
+    date.rests_on_points |=
+        heeds_points && order == kMonthFirst && date.text && date.text != reading;
     if (!(allowed & order)) continue;
     date.is_ambiguous |= date.text && date.text != reading;
     if (order != kYearFirst || is_year_said_first) date.text = std::move(reading);

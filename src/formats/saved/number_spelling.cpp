@@ -91,4 +91,11 @@ void MarkEvidence::add(std::string_view text) {
     ++(text.find('.') == text.npos ? doubtful_commas : doubtful_points);
 }
 
+void MarkEvidence::add(const MarkEvidence& other) {
+  points += other.points;
+  commas += other.commas;
+  doubtful_points += other.doubtful_points;
+  doubtful_commas += other.doubtful_commas;
+}
+
 }  // namespace weir

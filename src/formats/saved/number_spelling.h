@@ -12,7 +12,8 @@ enum class DecimalMark {
   Unseen,  // Nothing tells, so "1.234" has its standard meaning and "1,234" is in doubt.
   Point,
   Comma,
-  Doubted,  // Something speaks for a comma, so "1.234" is in doubt too.
+  QuotedComma,  // Between fields that commas separate, which leaves "1.234" in doubt.
+  Doubted,      // Something speaks for a comma, so "1.234" is in doubt too.
 };
 
 // The number in its standard spelling, if `text` is one when `mark` is the decimal mark.
@@ -21,6 +22,7 @@ std::optional<std::string> respell_number(std::string_view text, char mark);
 // Counts numbers by the marks with which they can be read.
 struct MarkEvidence {
   void add(std::string_view text);
+  void add(const MarkEvidence& other);
 
   size_t points = 0;           // "1.5"
   size_t commas = 0;           // "1,5"

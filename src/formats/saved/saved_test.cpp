@@ -77,16 +77,21 @@ TEST(SavedCsv, HasItsTableFound) {
       {"a title that could be a row", "Made 2024, by us\na_b,ab\nx,y\n", "", "looks like a header"},
   });
   expect_cases("csv", kPair, {{"a blank number", "x;1,\nx|2,\n", "+I[x;1, null]\n+I[x|2, null]\n"}});
+  expect_cases("csv", {{"id", Type::string()}, {"status", Type::string()}, {"error", Type::integer()}}, {
+      {"a value that is a name", "a,,\nb,error,\n", "+I[a, , null]\n+I[b, error, null]\n"},
+  });
   expect_cases("csv", {{"city", Type::string()}}, {
       {"a title that is a name", "City,,\nid,city,pop\n1,x,3\n", "+I[x]\n"},
   });
   expect_cases("csv", {{"sum", Type::float64()}}, {
       {"another field's comma raises a doubt", "price\tsum\n12,5\t1.234\n", "", "with a decimal comma"},
+      {"unless the table names the tab", "tags\tsum\n1,2\t1.234\n", "+I[1.234]\n", "", {{"field-delimiter", "\\t"}}},
       {"one column of decimal commas", "sum\n12,5\n", "", "'csv.field-delimiter' = ';'"},
   });
   expect_cases("csv", {{"größe", Type::integer()}, {"é", Type::string()}}, {
       {"names in capitals, decomposed", "GRÖSSE,E\u0301\n1,a\n", "+I[1, a]\n"},
       {"or in Windows-1252", "gr\xF6\xDF" "e,\xE9\n1,\x80\n", "+I[1, €]\n"},
+      {"with a word that is UTF-8 by chance", "1,\x84Gru\xDF\x93\n2,K\xF6ln\n", "+I[1, „Gruß“]\n+I[2, Köln]\n"},
       {"but not in another script", "1,\xCF\xF0\xE8\xE2\xE5\xF2\n", "", "'source.charset'"},
       {"nor after a mark", "\xEF\xBB\xBF" "1,\xE9\n", "", "not valid UTF-8"},
   });
@@ -125,6 +130,9 @@ TEST(SavedCsv, NeverGuessesAtANumber) {
       {"twelve, or thousands", "12.000,1,a\n", "", "with a decimal comma"},
       {"a fraction is not dropped", "12.5,1,a\n", "", "declare the column as DOUBLE"},
   });
+  expect_cases("csv", {{"x", Type::float64()}, {"list", Type::array(Type::float64())}}, {
+      {"inside a list", "x\tlist\n1,5\t1.234\n", "", "with a decimal comma"},
+  });
 }
 
 TEST(SavedFiles, NeverGuessAtADate) {
@@ -135,6 +143,8 @@ TEST(SavedFiles, NeverGuessAtADate) {
       {"nor a contradiction", "1,13/02/2024\n2,02/13/2024\n3,01/02/2024\n", "+I[1, 2024-02-13]\n+I[2, 2024-02-13]\n", "3: "},
       {"the option does", "1,24/01/02\n", "+I[1, 2024-01-02]\n", "", {{"date-order", "ymd"}}},
       {"with a month's name too", "1,24-Jan-31\n", "+I[1, 2024-01-31]\n", "", {{"date-order", "ymd"}}},
+      {"a later date does not turn points", "1,01.02.2024\n2,04.20.2024\n", "", "1: '01.02.2024' in column 'day' could have"},
+      {"an earlier one does", "1,04.20.2024\n2,01.02.2024\n", "+I[1, 2024-04-20]\n+I[2, 2024-01-02]\n"},
       {"an impossible date does not", "1,15.01.24\n2,31.04.24\n", "+I[1, 2024-01-15]\n", "2: '31.04.24'"},
       {"against the option", "1,02/13/2024\n", "", "only it has its month first", {{"date-order", "dmy"}}},
       {"a time is not dropped", "1,13/02/2024 07:08\n", "", "declare the column as TIMESTAMP"},
@@ -206,6 +216,19 @@ TEST(SavedFiles, InWindows1252AreSoThroughout) {
                                             name, "\xA0");
     }
     EXPECT_THAT(read_text({format, kPair}, text).rows, testing::EndsWith("+I[Spaß…, 1000.000]\n"));
+  }
+}
+
+TEST(SavedCsv, GivesNoOtherMeaningPastItsHead) {
+  const auto read_after = [](std::string text, std::string_view last) {
+    while (text.size() <= Head::kBytes) text += "a,7\n";
+    return read_text({"csv", kPair}, text.append(last));
+  };
+  EXPECT_THAT(read_after("a,\"1,5\"\n", "z,1.234").problems,
+              testing::HasSubstr("with a decimal comma"));
+  EXPECT_THAT(read_after("a,\"1,5\"\n", "z,\"1,234\"").rows, testing::EndsWith("+I[z, 1.234]\n"));
+  for (const std::string name : {"Zürich", "Košice", "it’s"}) {
+    EXPECT_THAT(read_after("\xA0,1\n", name + ",1").rows, testing::EndsWith(name + ", 1.000]\n"));
   }
 }
 

@@ -9,9 +9,16 @@ namespace {
 
 // Of bytes outside ASCII.
 struct Runs {
-  size_t characters = 0;  // Of UTF-8. By chance a few appear, as in "ß“".
+  size_t characters = 0;  // Of UTF-8.
+  size_t doubtful = 0;    // UTF-8 that a letter and punctuation make by chance, as in "ß“".
   size_t others = 0;
 };
+
+// Whether in Windows-1252 it could be the end of a word. "Â" and "Ã" start the commonest of UTF-8.
+bool could_end_a_word(std::string_view run) {
+  constexpr std::string_view kPunctuation = "\x85\x91\x92\x93\x94\x96\x97\x99\xA0\xAB\xAE\xB4\xBB";
+  return run[0] != '\xC2' && run[0] != '\xC3' && run.find_first_not_of(kPunctuation, 1) == run.npos;
+}
 
 // Nothing if Windows-1252 would not have one of them.
 std::optional<Runs> count_runs(std::string_view text) {
@@ -32,7 +39,11 @@ std::optional<Runs> count_runs(std::string_view text) {
     // "Ã©" is é in UTF-8, even beside a stray byte.
     const size_t lead = run.find('\xC3');
     const bool has_letter = lead != run.npos && is_valid_utf8(run.substr(lead, 2));
-    ++(has_letter || is_valid_utf8(run) ? runs.characters : runs.others);
+    if (has_letter || is_valid_utf8(run)) {
+      ++(!has_letter && could_end_a_word(run) ? runs.doubtful : runs.characters);
+    } else {
+      ++runs.others;
+    }
   }
   return runs;
 }
@@ -42,15 +53,19 @@ std::optional<Runs> count_runs(std::string_view text) {
 Western judge_western(std::string_view text) {
   const std::optional<Runs> runs = count_runs(text);
   if (!runs || runs->characters * 20 > runs->others) return Western::No;
-  return runs->others > 0 ? Western::Yes : Western::Maybe;
+  if (runs->others > runs->doubtful) return Western::Yes;
+  return runs->doubtful > 0 ? Western::No : Western::Maybe;
 }
 
 std::optional<std::string> from_western(std::string_view text, Western input) {
   if (input == Western::No) return std::nullopt;
   if (input == Western::Maybe) {
     if (is_valid_utf8(text) || judge_western(text) != Western::Yes) return std::nullopt;
-  } else if (const auto runs = count_runs(text); !runs || runs->characters + runs->others == 0) {
-    return std::nullopt;
+  } else {
+    const std::optional<Runs> runs = count_runs(text);
+    if (!runs) return std::nullopt;
+    if (runs->characters > 0 ? is_valid_utf8(text) : runs->doubtful + runs->others == 0)
+      return std::nullopt;
   }
   thread_local Charset charset("WINDOWS-1252");
   const std::optional<std::string_view> converted = charset.decode(text);

@@ -11,7 +11,7 @@ namespace weir {
 enum class Western {
   No,
   Maybe,  // All that was seen is ASCII, so each later text that is not UTF-8 is judged alone.
-  Yes,    // Even what happens to be UTF-8 is, as "ß…".
+  Yes,    // Even what happens to be UTF-8 is, as "ß…", but not what plainly is, as "Ã©".
 };
 
 // Yes if the bytes outside ASCII look like it: hardly any are UTF-8, and they do not come in the

@@ -1,0 +1,27 @@
+#include "connectors/file/file_bookmark.h"
+
+#include "data/bytes.h"
+
+namespace weir {
+namespace {
+
+constexpr uint8_t kVersion = 1;
+
+}  // namespace
+
+std::string FileBookmark::to_bytes() const {
+  if (head_bytes == 0 && chunk_end == 0) return {};
+  std::string out(1, kVersion);
+  put_number(out, static_cast<int64_t>(head_bytes));
+  put_number(out, static_cast<int64_t>(chunk_end));
+  return out;
+}
+
+FileBookmark FileBookmark::from_bytes(std::string_view bytes) {
+  if (bytes.empty()) return {};
+  ByteReader in(bytes);
+  in.expect_version(kVersion);
+  return {static_cast<uint64_t>(in.number()), static_cast<uint64_t>(in.number())};
+}
+
+}  // namespace weir
