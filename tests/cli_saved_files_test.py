@@ -112,6 +112,60 @@ class SavedFilesTest(CommandTest):
             job.wait()
         self.assertEqual(written(), list(range(len(ROWS))))
 
+    def test_a_restart_gives_the_rest_no_other_meaning(self):
+        for name, columns, first, more, rows in (
+            ("dates", "a DATE", "a\n01.02.2024\n", "01.02.2024\n01.13.2024\n", "2024-02-01\n"),
+            ("delimiter", "a STRING, b STRING", "x;y,z\n", "p;q,r\nd;e\nf;g\nh;i\n", "p;q\n"),
+        ):
+            (self.folder / name).write_text(first)
+            follows = ", 'source.monitor-interval' = '10 ms'"
+            sql = table(name, "csv", follows, columns) + "SELECT a FROM t"
+            job = self.start(sql, "--state", f"{name}.state")
+            read_until(job.stdout.fileno(), b"2024-02-01\n" if name == "dates" else b"x;y\n")
+            job.terminate()
+            job.wait()
+            (self.folder / name).write_text(first + more)
+            job = self.start(sql, "--state", f"{name}.state")
+            self.assertEqual(job.communicate(timeout=PATIENCE)[0].decode(), "a\n" + rows)
+            self.assertEqual(job.returncode, 1)
+
+    def test_a_charset_may_be_named_between_runs(self):
+        rows = [f"{n},Köln\n" for n in range(9000)]
+        named = ", 'source.charset' = 'windows-1252'"
+        for number, charset in enumerate(("", named, "")):
+            with (self.folder / "t").open("ab") as file:
+                file.write("".join(rows[3000 * number :][:3000]).encode("cp1252"))
+            more = ", 'source.monitor-interval' = '10 ms'" + charset
+            sql = table("t", "csv", more, "n INT, s STRING") + "SELECT * FROM t"
+            job = self.start(sql, "--state", "state")
+            expected = "".join(["n,s\n", *rows[3000 * number :][:3000]]).encode()
+            self.assertEqual(read_until(job.stdout.fileno(), expected[-12:]), expected)
+            job.terminate()
+            job.wait()
+
+    def test_a_stop_within_a_chunk_loses_and_repeats_no_dead_letter(self):
+        values = [{"n": n if n % 10 else f"bad {n}"} for n in range(6000)]
+        (self.folder / "t").write_text(json.dumps(values))
+        more = ", 'source.rows-per-second' = '5000', 'dead-letter.table' = 'dead'"
+        sql = table("dead", "json", columns="record STRING", name="dead")
+        sql += table("t", "json", more, "n INT") + "SELECT n FROM t"
+        for _ in range(3):
+            job = self.start(sql, "--state", "state", "--batch-rows", "1")
+            for _ in range(1100):
+                job.stdout.readline()
+            job.terminate()
+            job.communicate()
+        self.weir("run", "-e", sql, "--state", "state")
+        letters = self.rows(sql.replace("n FROM t", "record FROM dead"))
+        self.assertCountEqual([json.loads(row["record"]) for row in letters], values[::10])
+
+    def test_inference_skips_no_row_in_silence(self):
+        for blank, count in (('"",""', 3), (',""', 3), (",", 2)):
+            (self.folder / "t").write_text(f"a,b\nx,y\n{blank}\np,q\n")
+            output, errors = self.weir("run", "--format", "jsonl", "-e", "SELECT * FROM 't'")
+            self.assertEqual(output.count("\n"), count, blank)
+            self.assertEqual("Blank rows are skipped" in errors, count == 2)
+
     def test_what_is_assumed_is_said_once(self):
         for name in "ab":
             (self.folder / f"{name}.csv").write_bytes(b"Sales\nid;name;price;sold\n1;Zo\xeb;;\n;;;")
@@ -131,10 +185,26 @@ class SavedFilesTest(CommandTest):
             (self.folder / "t").write_bytes(data)
             self.assertEqual([row["b"] for row in self.rows(query)], values, data)
 
+    def test_mixed_line_ends_mean_the_same_compressed(self):
+        data = b"a\r" + b"b\n" * 600 + b"c\r" * 3000
+        for saved in (data, gzip.compress(data)):
+            (self.folder / "t").write_bytes(saved)
+            lines = table("t", "raw", columns="line STRING") + "SELECT COUNT(*) AS n FROM t"
+            self.assertEqual(self.rows(lines), [{"n": 601}])
+
     def test_inference_leaves_doubtful_numbers_as_they_are(self):
         for text, value in (
             ("a;b\nx;1.234\ny;17\n", "1.234"),
             ('a,b\n"1,2",1.500\n7,2.250\n', 1.5),
+            ("a|b\n10,20|2.125\n30,40|1.234\n", "2.125"),
+            ("a;b\n10,20;2.125\nfoo;1.234\n", "2.125"),
+            ("a\tb\n1.234,5\t2.125\n", 2125),
+            ('b,c\n"1,200","1,2"\n"3,400","3,10"\n5,"4,5,6"\n', "1,200"),
+            ('b,c\n1.25,"1,2"\n2.5,"3,4"\n3,"5,6"\n', 1.25),
+            ("b;c\n1.234;1,2\n2.500;3,4\n7.125;6,7,8\n", "1.234"),
+            ("b;c\n1,250;1.5\n2,125;2.10\n", "1,250"),
+            ("b;c\n1.234.567;x\n12,5;y\n", 1234567),
+            ("b;c\n1.234.567;x\n12;y\n", "1.234.567"),
             ("a;b\n1,5;192.168.100.200\n", "192.168.100.200"),
         ):
             (self.folder / "t").write_text(text)
@@ -185,6 +255,11 @@ class SavedScriptsTest(CommandTest):
                 output, errors = self.weir("run", "ß.sql", "--final", "--format", "csv")
                 self.assertEqual("Windows-1252" in errors, encoding == "cp1252")
                 self.assertEqual(output, "café,Größe\né,3\n", (encoding, end))
+
+    def test_the_shell_takes_it_too_and_a_string_keeps_no_return(self):
+        script = "SELECT CHAR_LENGTH('é\r\nb') AS n;\r\n".encode("cp1252")
+        for command in (["run", "-"], ["shell"]):
+            self.assertEqual(self.weir(*command, "--format=csv", stdin=script)[0], "n\n3\n")
 
     def test_results_depend_on_neither_locale_nor_zone(self):
         sql = """SELECT UPPER('iı'), 1.5e0, CAST(TO_TIMESTAMP_LTZ(0, 3) AS STRING),

@@ -127,6 +127,8 @@ bool SourceInput::fetch() {
   }
   member_ = turn.ready;
   rows_ = member_->split->take();
+  // A checkpoint among these rows needs their mark.
+  if (!rows_.start.mark.empty()) member_->progress.position = rows_.start;
   if (rows_.batch.changes) splits_.keep_order();
   stall_is_reported_ = false;
   has_news_ = true;

@@ -17,6 +17,11 @@ struct FileBookmark {
   // Of the chunk that starts here. Dead letters know by their lines which of a chunk's were sent,
   // and where records share lines that takes the very same chunk.
   uint64_t chunk_end = 0;
+  // Offsets count the bytes of the text in UTF-8, so under another charset only lines hold.
+  std::string charset;
+  bool is_mid_line = false;
+
+  bool operator==(const FileBookmark&) const = default;
 };
 
 }  // namespace weir

@@ -39,7 +39,8 @@ struct ChunkRange {
   uint64_t end;
   bool is_guess;
   bool ends_input;
-  bool is_paused;  // It ends where the input does for now.
+  bool is_paused;          // It ends where the input does for now.
+  uint64_t lines_to_pass;  // If there are any, nothing is decoded.
 
   // A guess looks from one byte earlier, in case a record starts just at `begin`.
   uint64_t first_byte() const { return begin - is_guess; }
@@ -54,7 +55,17 @@ struct ChunkResult {
   std::shared_ptr<const InputLayout> layout;  // From a look at the head, which gives no rows.
   std::vector<std::string> filled_fields;
   Assumptions assumed;
+  bool ends_mid_line = false;
 };
+
+ChunkResult pass_lines(std::string_view text, const ChunkRange& range) {
+  ChunkResult result{.begin = range.begin};
+  size_t at = 0;
+  for (; at < text.size() && result.lines < range.lines_to_pass; ++at)
+    result.lines += text[at] == '\n';
+  result.end = range.begin + at;
+  return result;
+}
 
 ChunkResult decode(const FileFacts& file, Decoders* decoders, const ChunkRange& range,
                    const Buffer& bytes) {
@@ -65,6 +76,7 @@ ChunkResult decode(const FileFacts& file, Decoders* decoders, const ChunkRange& 
     const Head head{text, range.ends_input, range.is_paused, reading.unpacking.charset.has_value()};
     return {.layout = reading.format->inspect(head, reading.fields)};
   }
+  if (range.lines_to_pass > 0) return pass_lines(text, range);
 
   uint64_t begin = range.begin;
   if (range.is_guess) {
@@ -101,7 +113,8 @@ ChunkResult decode(const FileFacts& file, Decoders* decoders, const ChunkRange& 
           file.taken ? FileMark::of(begin, text.substr(0, chunk.consumed)) : FileMark(),
           nullptr,
           std::move(filled),
-          chunk.assumed};
+          chunk.assumed,
+          chunk.consumed > 0 && text[chunk.consumed - 1] != '\n'};
 }
 
 class FileSplit final : public Split {
@@ -159,8 +172,18 @@ class FileSplit final : public Split {
   }
 
   void seek(SplitPosition position) override {
-    head_bytes_ = FileBookmark::from_bytes(position.mark).head_bytes;
-    resume_at_ = std::move(position);
+    const FileBookmark former = FileBookmark::from_bytes(position.mark);
+    if (former.charset == charset()) {
+      head_bytes_ = former.head_bytes;
+      resume_at_ = std::move(position);
+      return;
+    }
+    if (former.is_mid_line) {
+      throw RunError(
+          "the checkpoint is within a line, which was read with another 'source.charset'",
+          "set the option as it was, or start again with a new state folder", name());
+    }
+    resume_line_ = position.line;
   }
 
  private:
@@ -170,7 +193,11 @@ class FileSplit final : public Split {
   };
 
   FileRemarks& remarks() const { return *file_->reading->remarks; }
-  bool can_guess_starts() const { return decoders_ && decoders_->layout->has_line_records; }
+  std::string charset() const { return file_->reading->unpacking.charset.value_or(""); }
+  uint64_t lines_to_pass() const { return resume_line_ - std::min(resume_line_, position_.line); }
+  bool can_guess_starts() const {
+    return decoders_ && decoders_->layout->has_line_records && lines_to_pass() == 0;
+  }
 
   void warn_of_tail() const {
     file_->reading->context.warn(
@@ -187,6 +214,7 @@ class FileSplit final : public Split {
       if (!is_guess && decoders_) range.limit = former_end().value_or(range.limit);
       range.end = range.limit + slack_;
       range.is_guess = is_guess;
+      range.lines_to_pass = lines_to_pass();
       const Status input = content_->request(range.end + (decoders_ ? 2 * chunk_bytes_ : 1));
       if (chunks_.size() >= (can_guess_starts() ? depth : 1) || !fit_to_content(range, input))
         return input;
@@ -266,6 +294,10 @@ class FileSplit final : public Split {
     if (!decoders_) head_bytes_ = result.layout && range.is_paused ? range.end : 0;
     if (result.layout) return accept_layout(result.layout);
     if (result.begin != position_.offset) return decode_again(range);
+    if (decoders_ && range.lines_to_pass > 0) {
+      position_ = {result.end, position_.line + result.lines};
+      return;
+    }
 
     const bool is_short = result.end < range.limit && !result.rows.bad.fatal;
     if (is_short) note_incomplete_record(range, result.end);
@@ -274,13 +306,18 @@ class FileSplit final : public Split {
     fit_chunks_to(result);
     remarks().assumed(name(), result.assumed);
     remarks().saw_rows(result.rows.batch.rows, result.filled_fields);
-    const bool end_matters = !can_guess_starts() && file_->reading->context.keeps_records;
-    result.rows.start = {position_.offset, position_.line,
-                         FileBookmark{head_bytes_, end_matters ? result.end : 0}.to_bytes()};
-    result.rows.next = position_ = {result.end, position_.line + result.lines,
-                                    FileBookmark{head_bytes_}.to_bytes()};
+    move_past(result);
     ready_ = std::move(result.rows);
     ready_mark_ = result.mark;
+  }
+
+  void move_past(ChunkResult& result) {
+    const bool end_matters = !can_guess_starts() && file_->reading->context.keeps_records;
+    const FileBookmark before{head_bytes_, end_matters ? result.end : 0, charset(),
+                              FileBookmark::from_bytes(position_.mark).is_mid_line};
+    const FileBookmark after{head_bytes_, 0, charset(), result.ends_mid_line};
+    result.rows.start = {position_.offset, position_.line, before.to_bytes()};
+    result.rows.next = position_ = {result.end, position_.line + result.lines, after.to_bytes()};
   }
 
   // Short records get smaller chunks, which then still make one batch each.
@@ -322,7 +359,8 @@ class FileSplit final : public Split {
   std::shared_ptr<Content> content_;
   std::shared_ptr<Decoders> decoders_;  // Null until the head has been seen.
   SplitPosition resume_at_;
-  uint64_t head_bytes_ = 0;  // As FileBookmark has it.
+  uint64_t resume_line_ = 0;  // In its place, if its offset no longer holds.
+  uint64_t head_bytes_ = 0;   // As FileBookmark has it.
 
   SplitPosition position_;  // Of the first record that is neither taken nor ready.
   std::optional<SplitRows> ready_;

@@ -135,7 +135,7 @@ class CsvGuess {
     bool has_marker = !is_whole && columns_.size() > 1;
     for (size_t i = 0; i < columns_.size(); ++i) {
       const CsvColumn& column = columns_[i];
-      spelling_.add_column(column.values.marks(), column.values.is_mostly_text());
+      spelling_.add_column(column.values.marks(), column.values.is_text());
       if (is_padding(i)) continue;
       if (!column.is_in_every_file) {
         guess_.notes.push_back(

@@ -41,7 +41,7 @@ void ScalarSurvey::add(Kind kind, std::string_view text) {
 }
 
 std::optional<std::string> ScalarSurvey::stray_text() const {
-  if (texts_ == 0 || is_mostly_text()) return std::nullopt;
+  if (texts_ == 0 || 2 * texts_ >= values_) return std::nullopt;
   return first_text_;
 }
 

@@ -22,7 +22,6 @@ class ScalarSurvey {
 
   uint64_t values() const { return values_; }
   bool is_text() const { return type().is_text(); }
-  bool is_mostly_text() const { return 2 * texts_ >= values_; }
   const MarkEvidence& marks() const { return marks_; }
   // STRING if there were no values.
   Type type() const;

@@ -40,12 +40,14 @@ std::string_view SpellingSurvey::of_field(std::string_view text, MarkEvidence& c
   const bool has_comma = bare.find(',') != bare.npos;
   if (!has_comma && std::ranges::count(bare, '.') == 3) return text;  // As 192.168.100.200.
   if (!is_settled_) {
-    if (has_comma || std::ranges::count(bare, '.') == 1) column.add(bare);
-    has_points_before_comma_ |=
-        has_comma && bare.find('.') != bare.npos && respell_number(bare, ',');
+    column.add(bare);
     if (column.doubtful_points > 0 && doubted_number_.empty()) doubted_number_ = bare;
-    if (has_comma && number_with_comma_.empty() && either_reading(bare)) number_with_comma_ = bare;
-    return respelt(has_comma ? either_reading(bare) : std::nullopt, text);
+    const auto marks = std::ranges::count_if(bare, [](char c) { return c == '.' || c == ','; });
+    std::optional<std::string> reading =
+        has_comma || marks > 1 ? either_reading(bare) : std::nullopt;
+    has_thousands_ |= reading && marks > 1;
+    if (reading && has_comma && number_with_comma_.empty()) number_with_comma_ = bare;
+    return respelt(std::move(reading), text);
   }
   if (!mark_) return doubted_number_.empty() || bare.find('.') == bare.npos ? text : "";
   return respelt(respell_number(bare, *mark_), "");
@@ -74,25 +76,35 @@ std::string_view SpellingSurvey::respelt(std::optional<std::string> standard,
   return scratch_ = std::move(*standard);
 }
 
-void SpellingSurvey::add_column(const MarkEvidence& marks, bool is_mostly_text) {
+void SpellingSurvey::add_column(const MarkEvidence& marks, bool is_text) {
   if (is_settled_) return;
-  if (!is_mostly_text) marks_.add(marks);
-  has_commas_in_text_ |= is_mostly_text && marks.commas > 0;
+  if (!is_text) marks_.add(marks);
+  has_commas_in_text_ |= is_text && marks.commas > 0;
+}
+
+// "1,2" may be a list and "1.5" a version, so they do not settle what the delimiter speaks against.
+std::optional<char> SpellingSurvey::decimal_mark() const {
+  if (number_with_comma_.empty() || marks_.commas + marks_.points == 0) return std::nullopt;
+  const char mark = marks_.commas > marks_.points ? ',' : '.';
+  bool is_doubtful = false;
+  if (delimiter_ == ';') {
+    is_doubtful = mark == '.' && marks_.doubtful_commas > 0 && !has_thousands_;
+  } else if (has_thousands_) {
+    is_doubtful = mark == ',' && delimiter_ == ',' && marks_.doubtful_points > 0;
+  } else {
+    is_doubtful = marks_.commas > 0 && marks_.points + marks_.doubtful_points > 0;
+  }
+  return is_doubtful ? std::nullopt : std::optional(mark);
 }
 
 bool SpellingSurvey::settle() {
   is_settled_ = true;
-  if (!number_with_comma_.empty() && marks_.commas + marks_.points > 0)
-    mark_ = marks_.commas > marks_.points ? ',' : '.';
-  // "1,2" may be a list, so alone it does not make points stand between thousands.
-  const bool points_may_group =
-      delimiter_ == ';' || (delimiter_ != ',' && has_points_before_comma_);
-  if (mark_ == ',' && marks_.doubtful_points > 0 && !points_may_group) mark_.reset();
+  mark_ = decimal_mark();
   const bool speaks_for_commas =
       delimiter_ == ';' || (delimiter_ != ',' && (marks_.commas > 0 || has_commas_in_text_));
-  if (mark_ || marks_.points > marks_.commas || marks_.doubtful_points == 0 || !speaks_for_commas)
+  if (mark_ || marks_.points > 0 || marks_.doubtful_points == 0 || !speaks_for_commas)
     doubted_number_.clear();
-  return !number_with_comma_.empty() || !doubted_number_.empty() || has_dates_;
+  return !number_with_comma_.empty() || !doubted_number_.empty() || has_thousands_ || has_dates_;
 }
 
 void SpellingSurvey::report(TableGuess& table) const {

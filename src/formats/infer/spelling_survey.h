@@ -25,8 +25,8 @@ class SpellingSurvey {
 
   void set_delimiter(char delimiter) { delimiter_ = delimiter; }
 
-  // One that is mostly text can only raise a doubt.
-  void add_column(const MarkEvidence& marks, bool is_mostly_text);
+  // One that is text can only raise a doubt.
+  void add_column(const MarkEvidence& marks, bool is_text);
 
   // Ends the first pass, and returns whether a second would differ.
   bool settle();
@@ -34,13 +34,14 @@ class SpellingSurvey {
   void report(TableGuess& table) const;
 
  private:
+  std::optional<char> decimal_mark() const;
   std::string_view respelt(std::optional<std::string> standard, std::string_view text);
 
   bool is_settled_ = false;
   char delimiter_ = ',';
   MarkEvidence marks_;
   bool has_commas_in_text_ = false;
-  bool has_points_before_comma_ = false;  // As in 1.234,5.
+  bool has_thousands_ = false;  // For certain, as in 1.234,5 or 1,234,567.
   std::string number_with_comma_;
   std::string doubted_number_;  // Such as 1.234 between semicolons, if nothing settles it.
   std::optional<char> mark_;

@@ -227,7 +227,7 @@ TEST(SavedCsv, GivesNoOtherMeaningPastItsHead) {
   EXPECT_THAT(read_after("a,\"1,5\"\n", "z,1.234").problems,
               testing::HasSubstr("with a decimal comma"));
   EXPECT_THAT(read_after("a,\"1,5\"\n", "z,\"1,234\"").rows, testing::EndsWith("+I[z, 1.234]\n"));
-  for (const std::string name : {"Zürich", "Košice", "it’s"}) {
+  for (const std::string name : {"Zürich", "Košice", "Győr", "Šibenik", "it’s"}) {
     EXPECT_THAT(read_after("\xA0,1\n", name + ",1").rows, testing::EndsWith(name + ", 1.000]\n"));
   }
 }

@@ -1,5 +1,6 @@
 #include "formats/saved/western_text.h"
 
+#include "base/ascii.h"
 #include "base/wide_bytes.h"
 #include "formats/charset.h"
 #include "formats/scalar_text.h"
@@ -14,10 +15,13 @@ struct Runs {
   size_t others = 0;
 };
 
-// Whether in Windows-1252 it could be the end of a word. "Â" and "Ã" start the commonest of UTF-8.
-bool could_end_a_word(std::string_view run) {
+// Whether in Windows-1252 it could be the end of a word, before the text that is `next`. The bytes
+// of "Â" to "Å" start the Latin letters of UTF-8.
+bool could_end_a_word(std::string_view run, std::string_view next) {
   constexpr std::string_view kPunctuation = "\x85\x91\x92\x93\x94\x96\x97\x99\xA0\xAB\xAE\xB4\xBB";
-  return run[0] != '\xC2' && run[0] != '\xC3' && run.find_first_not_of(kPunctuation, 1) == run.npos;
+  const auto lead = static_cast<uint8_t>(run[0]);
+  if (lead <= 0xC3 || (lead <= 0xC5 && !next.empty() && is_letter(next[0]))) return false;
+  return run.find_first_not_of(kPunctuation, 1) == run.npos;
 }
 
 // Nothing if Windows-1252 would not have one of them.
@@ -40,7 +44,7 @@ std::optional<Runs> count_runs(std::string_view text) {
     const size_t lead = run.find('\xC3');
     const bool has_letter = lead != run.npos && is_valid_utf8(run.substr(lead, 2));
     if (has_letter || is_valid_utf8(run)) {
-      ++(!has_letter && could_end_a_word(run) ? runs.doubtful : runs.characters);
+      ++(!has_letter && could_end_a_word(run, text.substr(end)) ? runs.doubtful : runs.characters);
     } else {
       ++runs.others;
     }
