@@ -8,6 +8,12 @@ add_executable(weir-fuzz EXCLUDE_FROM_ALL fuzz/main.cpp)
 target_link_libraries(weir-fuzz PRIVATE weir_fuzz_targets)
 target_link_options(weir-fuzz PRIVATE -fsanitize=fuzzer)
 
+add_library(weir_c11_threads OBJECT EXCLUDE_FROM_ALL sanitizers/c11_threads.cpp)
+if(WEIR_SANITIZE MATCHES thread)
+  target_link_libraries(weir PRIVATE weir_c11_threads)
+  target_link_libraries(connectors_test PRIVATE weir_c11_threads)
+endif()
+
 file(GLOB sources CONFIGURE_DEPENDS engine/*.cpp elements/*.cpp node/*.cpp cluster/*.cpp)
 weir_tests(simulated_jobs SOURCES ${sources} fuzz/findings_test.cpp
            USES weir_fuzz_targets weir_api weir_cluster PkgConfig::zstd)
