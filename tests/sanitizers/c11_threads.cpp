@@ -33,8 +33,9 @@ pthread_cond_t* posix(cnd_t* condition) { return reinterpret_cast<pthread_cond_t
 extern "C" {
 
 // librdkafka's own counts of references are not instrumented, so its frees would look like races.
+// Weir's go through operator delete, and are still checked.
 const char* __tsan_default_suppressions() {  // NOLINT(bugprone-reserved-identifier)
-  return "called_from_lib:librdkafka.so.1\n";
+  return "race_top:pthread_rwlock_destroy\nrace_top:interceptor_free\n";
 }
 
 int thrd_create(thrd_t* thread, thrd_start_t function, void* argument) {
