@@ -220,7 +220,8 @@ TEST(SavedFiles, InWindows1252AreSoThroughout) {
 }
 
 TEST(SavedCsv, GivesNoOtherMeaningPastItsHead) {
-  const auto read_after = [](std::string text, std::string_view last) {
+  const auto read_after = [](std::string_view first, std::string_view last) {
+    std::string text(first);
     while (text.size() <= Head::kBytes) text += "a,7\n";
     return read_text({"csv", kPair}, text.append(last));
   };
