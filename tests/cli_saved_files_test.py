@@ -205,6 +205,7 @@ class SavedFilesTest(CommandTest):
             ("b;c\n1,250;1.5\n2,125;2.10\n", "1,250"),
             ("b;c\n1.234.567;x\n12,5;y\n", 1234567),
             ("b;c\n1.234.567;x\n12;y\n", "1.234.567"),
+            ('a,b\n12.345.678,"1,200"\n23.456.789,"3,400"\n', "1,200"),
             ("a;b\n1,5;192.168.100.200\n", "192.168.100.200"),
         ):
             (self.folder / "t").write_text(text)
@@ -260,6 +261,12 @@ class SavedScriptsTest(CommandTest):
         script = "SELECT CHAR_LENGTH('é\r\nb') AS n;\r\n".encode("cp1252")
         for command in (["run", "-"], ["shell"]):
             self.assertEqual(self.weir(*command, "--format=csv", stdin=script)[0], "n\n3\n")
+
+    def test_the_shell_runs_no_part_of_a_statement_that_is_too_long(self):
+        script = b"SELECT 1 --" + (b"x" * 99 + b"\r\n--") * 170_000 + b"\nWHERE FALSE"
+        output, errors = self.weir("shell", stdin=script, status=2)
+        self.assertEqual(output, "")
+        self.assertIn("longer than 16 MiB", errors)
 
     def test_results_depend_on_neither_locale_nor_zone(self):
         sql = """SELECT UPPER('iı'), 1.5e0, CAST(TO_TIMESTAMP_LTZ(0, 3) AS STRING),

@@ -120,7 +120,10 @@ class Shell {
       forget_interruption();
       const std::optional<size_t> count = stream->read(block, kWaitMs);
       pending_.append(block.data(), count.value_or(0));
-      if (count == 0 || pending_.size() > kLongestScriptBytes) return obey(pending_);
+      // As it is, to be refused: trimmed, what has come of it might be short enough to run.
+      if (pending_.size() > kLongestScriptBytes)
+        return execute(std::make_shared<Script>(Script{"shell", pending_}));
+      if (count == 0) return obey(pending_);
     }
   }
 

@@ -40,12 +40,14 @@ std::string_view SpellingSurvey::of_field(std::string_view text, MarkEvidence& c
   const bool has_comma = bare.find(',') != bare.npos;
   if (!has_comma && std::ranges::count(bare, '.') == 3) return text;  // As 192.168.100.200.
   if (!is_settled_) {
-    column.add(bare);
+    // "12.345.678" may be a code, so it has no say in the mark.
+    if (has_comma || std::ranges::count(bare, '.') == 1) column.add(bare);
     if (column.doubtful_points > 0 && doubted_number_.empty()) doubted_number_ = bare;
     const auto marks = std::ranges::count_if(bare, [](char c) { return c == '.' || c == ','; });
     std::optional<std::string> reading =
         has_comma || marks > 1 ? either_reading(bare) : std::nullopt;
-    has_thousands_ |= reading && marks > 1;
+    has_respelt_ |= reading.has_value();
+    has_thousands_ |= reading && has_comma && marks > 1;
     if (reading && has_comma && number_with_comma_.empty()) number_with_comma_ = bare;
     return respelt(std::move(reading), text);
   }
@@ -66,7 +68,7 @@ std::string_view SpellingSurvey::of_string(std::string_view text) {
   const DateOrders some_order = date.valid & -date.valid;
   std::optional<std::string> reading =
       some_order ? respell_date(bare, some_order).text : respell_time(bare);
-  has_dates_ |= reading.has_value();
+  has_respelt_ |= reading.has_value();
   return respelt(std::move(reading), text);
 }
 
@@ -104,7 +106,7 @@ bool SpellingSurvey::settle() {
       delimiter_ == ';' || (delimiter_ != ',' && (marks_.commas > 0 || has_commas_in_text_));
   if (mark_ || marks_.points > 0 || marks_.doubtful_points == 0 || !speaks_for_commas)
     doubted_number_.clear();
-  return !number_with_comma_.empty() || !doubted_number_.empty() || has_thousands_ || has_dates_;
+  return has_respelt_ || !doubted_number_.empty();
 }
 
 void SpellingSurvey::report(TableGuess& table) const {

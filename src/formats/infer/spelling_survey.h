@@ -46,7 +46,7 @@ class SpellingSurvey {
   std::string doubted_number_;  // Such as 1.234 between semicolons, if nothing settles it.
   std::optional<char> mark_;
   OrderEvidence orders_;
-  bool has_dates_ = false;
+  bool has_respelt_ = false;
   std::string ambiguous_date_;
   std::string scratch_;
 };
